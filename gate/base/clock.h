@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/arena.h"
+
+#include <stdint.h>
+#include <time.h>
+
+// Seconds on the monotonic clock.
+double clock_now(void);
+// Returns early when a signal arrives.
+void clock_sleep(double seconds);
+struct timespec clock_timespec(double seconds);
+
+// "2026-01-31T09:30:00Z"
+NEVER_NULL char *clock_format_utc(Arena *arena, int64_t unix_time);

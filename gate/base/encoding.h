@@ -1,0 +1,26 @@
+// Text as people save it, and text that is safe to show.
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+// Turns a file's bytes into UTF-8 with LF line ends. Handles byte-order marks, UTF-16 and UTF-32,
+// CRLF and CR; a byte that is not valid UTF-8 is read as Windows-1252. Binary data is an
+// ERROR_INPUT that the caller locates.
+MUST_CHECK bool encoding_decode(Arena *arena, Bytes raw, Bytes *text, Error *error);
+
+// `text` with each invalid UTF-8 sequence replaced; `text` itself when there is none.
+NEVER_NULL const char *encoding_valid_utf8(Arena *arena, const char *text);
+
+// Removes terminal colour and cursor codes, in place.
+void encoding_strip_escapes(char *text);
+
+// One line that neither a terminal nor a CI log takes for a command: control characters are
+// shown as escapes, and the markers of workflow commands are broken up.
+NEVER_NULL const char *encoding_safe_line(Arena *arena, const char *text);
+
+// The same for many lines, each put behind `prefix` and ended with LF.
+NEVER_NULL const char *encoding_safe_block(Arena *arena, const char *text, const char *prefix);
+
+// The terminal columns that valid UTF-8 takes.
+size_t encoding_width(const char *text);

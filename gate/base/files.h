@@ -1,0 +1,40 @@
+// Files and folders. Every descriptor opened here is close-on-exec.
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+#define GIB ((size_t)1 << 30)
+
+// Reads a file or a pipe whole; "-" is not special. One larger than `limit` is refused. Errors
+// are ERROR_INPUT and name the file.
+MUST_CHECK bool file_read(Arena *arena, const char *path, size_t limit, Bytes *bytes, Error *error);
+// file_read, then encoding_decode.
+MUST_CHECK bool file_read_text(Arena *arena, const char *path, size_t limit, Bytes *text,
+                               Error *error);
+// Up to the last `size` bytes; "" when the file cannot be read.
+NEVER_NULL char *file_tail(Arena *arena, const char *path, size_t size);
+
+// Creates or overwrites a file.
+MUST_CHECK bool file_write(const char *path, const void *data, size_t size, Error *error);
+// The same for what users keep: a reader, or a crash, finds the old content or the new, whole.
+MUST_CHECK bool file_replace(const char *path, const void *data, size_t size, Error *error);
+// Writes all of it, through short writes and signals. False leaves the cause in errno.
+MUST_CHECK bool fd_write_all(int fd, const void *data, size_t size);
+
+bool path_exists(const char *path);
+bool path_is_folder(const char *path);
+// `name` inside `folder`; an absolute `name` is returned as it is.
+NEVER_NULL char *path_join(Arena *arena, const char *folder, const char *name);
+NEVER_NULL char *path_parent(Arena *arena, const char *path);
+NEVER_NULL char *path_absolute(Arena *arena, const char *path);
+const char *path_base_name(const char *path);
+
+// Makes the folder and any missing parents.
+MUST_CHECK bool folder_make(const char *path, Error *error);
+// The names in a folder, sorted, without "." and "..".
+MUST_CHECK bool folder_list(Arena *arena, const char *path, Strings *names, Error *error);
+// Removes a tree, read-only folders too, and never follows a link. False when something is left.
+bool folder_remove(const char *path);

@@ -1,0 +1,18 @@
+// Standard output. A write that fails, as on a full disk or a closed pipe, makes the exit status 2.
+#pragma once
+
+#include "base/json.h"
+#include "cli/command.h"
+
+// `text` goes out as it is: pass users' text through encoding_safe_line first.
+void cli_print(const char *text);
+void cli_print_json(Cli *cli, const cJSON *document);
+void cli_print_json_text(Cli *cli, const char *document);
+
+// Whether standard output is a terminal that wants colour.
+bool cli_colour(void);
+
+void cli_print_error(Cli *cli, const Error *error);
+
+// Whether everything printed has arrived.
+MUST_CHECK bool cli_output_arrived(Error *error);

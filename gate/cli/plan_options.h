@@ -1,0 +1,9 @@
+// The options that choose commits, policy and benchmarks, shared by the commands that take them.
+#pragma once
+
+#include "cli/command.h"
+#include "run/plan.h"
+
+extern const CliOption plan_option_table[];
+
+MUST_CHECK bool cli_plan_options(const Cli *cli, PlanOptions *options, Error *error);

@@ -1,0 +1,67 @@
+// A meter measures one round of one kind of benchmark. The round loop in run/ owns everything
+// else: `setup` and `teardown`, the order of the arms, how many rounds, and the verdict.
+#pragma once
+
+#include "model/event.h"
+#include "model/result.h"
+#include "tree/site.h"
+
+// One benchmark being measured.
+typedef struct {
+    Arena *arena; // lives as long as the result
+    const Benchmark *benchmark;
+    Site *sites; // by arm
+    // A new benchmark runs in the candidate's arm alone; the other samples are left untouched.
+    bool candidate_only;
+    int seed;
+    const EventSink *events;
+    void *state; // the meter's own
+
+    // How measured rounds are to be taken, and why, as a clause. The meter sets both in `start`
+    // or during warm-up. When it changes the pairing or the timing later, the rounds taken so far
+    // are set aside and the count starts again.
+    Method method;
+    const char *method_reason;
+    // The loop asks for warm-up rounds until the meter sets this.
+    bool warm;
+    // Whether lockstep on this benchmark needs solo witness rounds.
+    bool needs_witness;
+
+    // The rows whose verdict is open, set by the loop; empty means all. A meter may measure
+    // only these, and must then set `filtered`, so that the rest do not count as removed.
+    Strings open_rows;
+    bool filtered;
+
+    Warnings warnings;
+} Bench;
+
+typedef struct {
+    // May be NULL.
+    bool (*start)(Bench *bench, Error *error);
+
+    // Fills round->samples, in `scratch`, which is freed after the round. The loop has set the
+    // number, phase, method and order. A program that fails is a sample; false is for perfgate's
+    // own trouble. A lockstep round in which an arm fails is taken again solo by the loop.
+    bool (*measure)(Bench *bench, Arena *scratch, Round *round, Error *error);
+
+    // Adds what the meter alone knows to the judged results, the benchmark and its rows: warm-up,
+    // distributions. Called before `teardown`, unless perfgate's own trouble ended the rounds.
+    // May be NULL.
+    bool (*finish)(Bench *bench, BenchmarkResults *results, Error *error);
+
+    // Releases what `start` took, whatever happened. May be NULL.
+    void (*stop)(Bench *bench);
+} Meter;
+
+const Meter *meter_for(const Benchmark *benchmark);
+
+// Whether the arm takes part in rounds.
+bool bench_has_arm(const Bench *bench, Arm arm);
+
+// Runs the benchmark's `prepare` for an arm. If that fails, so has *sample.
+MUST_CHECK bool bench_prepare(Bench *bench, Arena *scratch, Arm arm, Sample *sample, Error *error);
+
+// Sets the sample's end, reason and log from how its program ended, given the benchmark's
+// `exit_codes`.
+void sample_set_end(Arena *arena, const Benchmark *benchmark, const ProcessSpec *spec,
+                    const ProcessOutcome *outcome, Sample *sample);

@@ -1,0 +1,127 @@
+// The result of a run: all that reports, publishing and history see.
+#pragma once
+
+#include "model/explanation.h"
+#include "model/finding.h"
+#include "model/sample.h"
+#include "model/series.h"
+#include "model/suite_result.h"
+
+#define RESULT_SCHEMA_VERSION 1
+
+typedef enum { VERDICT_NONE, VERDICT_GREEN, VERDICT_RED } Verdict;
+
+typedef enum {
+    STATUS_INCONCLUSIVE,
+    STATUS_OK,
+    STATUS_IMPROVED,
+    STATUS_REGRESSED,
+    STATUS_FAILED,
+    STATUS_STOPPED,
+    STATUS_DIFFERENT,
+    STATUS_ACCEPTED,
+    STATUS_NEW,
+    STATUS_REMOVED,
+    STATUS_BASE_FAILED,
+    STATUS_SKIPPED,
+} Status;
+
+extern const char *const verdict_names[], *const status_names[];
+
+// A number that is not known is NaN here and null in JSON.
+typedef struct {
+    const char *name, *unit;
+    Better better;
+    bool gated;
+    Status status;
+    const char *reason; // NULL when the status says it all
+    double base, candidate;
+    double change;      // candidate / base − 1
+    double interval[2]; // of the change
+    double control_change;
+    double threshold, floor, max_regression, limit; // as they applied
+    // The value of each round that the verdict rests on.
+    Numbers base_rounds, control_rounds, candidate_rounds;
+} MetricResult;
+
+typedef struct {
+    const char *name;
+    const char *parent; // for NAME/ROW, the policy's benchmark NAME
+    Status status;
+    Verdict verdict; // the colour of that status under the policy; none when it was not measured
+    const char *reason;
+    const char *selected_because;
+    StopCause stopped_by;
+    const char *log; // the end of what a failed or stopped program printed
+    int rounds;
+    Pairing pairing; // solo or lockstep, once measured
+    const char *pairing_reason;
+    double seconds;
+    VEC(MetricResult) metrics; // the main one first
+    Findings findings;
+    Warnings warnings;
+    WarmupCurve *warmup;
+    Distributions distributions;
+    SeriesList series;
+    Explanation *explanation;
+} BenchmarkResult;
+typedef VEC(BenchmarkResult) BenchmarkResults;
+
+// A side of the comparison: a commit, or for `compare` a command.
+typedef struct {
+    const char *commit, *subject;
+    const char *date;   // the committer's, in UTC
+    const char *reason; // how it was chosen
+    bool uncommitted;   // the work tree on top of `commit`
+    const char *command;
+} Side;
+
+typedef struct {
+    const char *cpu, *kernel, *architecture;
+    int cores;
+    double memory;
+} Machine;
+
+typedef struct {
+    int index, count;   // from 1
+    Strings everything; // all that was selected, over all shards
+} Shard;
+
+typedef struct {
+    const char *kind, *message, *hint;
+} ResultError;
+
+typedef struct {
+    int schema_version;
+    Verdict verdict;
+    const char *summary; // the closing sentence
+    ResultError *error;  // why there is no verdict
+    const char *id;
+    const char *version; // of perfgate
+    const char *started; // in UTC
+    double seconds;
+    int seed;
+    Side base, candidate;
+    const char *policy; // its path as the user would name it
+    const char *policy_digest;
+    const char *profile;
+    const char *repeat; // the command that repeats the run
+    Shard *shard;
+    Machine machine;
+    BenchmarkResults benchmarks;
+    SuiteResults suites;
+    const char *health; // one sentence on the soaks, when there were any
+    Warnings warnings;
+} Result;
+
+// A metric with every number unknown.
+MetricResult metric_result_blank(const char *name, const char *unit);
+
+// The gated metric that decided the benchmark's status, else its first; NULL when it has none.
+const MetricResult *benchmark_deciding_metric(const BenchmarkResult *benchmark);
+
+Verdict status_verdict(Status status, Colour inconclusive, Colour removed);
+
+// Sets the verdict and the summary from the benchmarks and suites, and `error` when there is no
+// verdict. A result that already has an error keeps it.
+void result_conclude(Arena *arena, Result *result);

@@ -1,0 +1,16 @@
+// The one reader and writer of results.
+#pragma once
+
+#include "model/result.h"
+
+NEVER_NULL char *result_to_json(Arena *arena, const Result *result);
+MUST_CHECK bool result_from_json(Arena *arena, Bytes text, Result *result, Error *error);
+
+// Statuses only, sorted: two runs with the same outcome give the same bytes.
+NEVER_NULL char *result_to_record(Arena *arena, const Result *result);
+
+// Writes result.json and record.txt into a run folder, each atomically.
+MUST_CHECK bool result_save(const char *folder, const Result *result, Error *error);
+
+// `path` is a run folder or its result.json.
+MUST_CHECK bool result_load(Arena *arena, const char *path, Result *result, Error *error);

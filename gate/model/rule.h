@@ -1,0 +1,64 @@
+// What decides one metric, and how a policy's layers combine into it.
+#pragma once
+
+#include "model/units.h"
+
+typedef enum { CHOICE_UNSET, CHOICE_NO, CHOICE_YES } Choice;
+
+// One layer's settings. A zeroed Rule sets nothing.
+typedef struct {
+    Quantity threshold; // a fraction, with the unit "%"
+    Quantity floor, max_regression, limit;
+    Quantity max_growth; // in the series' base unit per second: B/s, s/s or 1/s
+    Better better;
+    Choice gate;
+} Rule;
+
+typedef struct {
+    const char *name;
+    Rule rule;
+} MetricRule;
+typedef VEC(MetricRule) MetricRules;
+
+// A rule with the rules for the metrics under it: the top level, a benchmark or a row.
+typedef struct {
+    Rule rule;
+    MetricRules metrics;
+} RuleLayer;
+
+typedef struct {
+    const char *glob;
+    RuleLayer layer;
+    Choice enabled; // CHOICE_NO leaves the row out altogether
+} RowRule;
+
+typedef struct {
+    RuleLayer top, benchmark;
+    VEC(RowRule) rows; // every match applies, the later over the earlier
+    Rule command_line;
+} Rules;
+
+// A metric as the program or harness presents it.
+typedef struct {
+    const char *row; // NULL unless it is a row of a third-party harness or a test
+    const char *name;
+    const char *unit;
+    Better better;
+    bool gated; // by default
+} MetricIdentity;
+
+// The settings in force for one metric, in its unit. An absolute setting that does not apply is
+// NaN.
+typedef struct {
+    double threshold, floor, max_regression, limit, max_growth;
+    Better better;
+    bool gated;
+} Criteria;
+
+#define DEFAULT_THRESHOLD 0.05
+
+// Fails when a setting made for this very metric has another kind of unit.
+MUST_CHECK bool rules_resolve(const Rules *rules, const MetricIdentity *metric, Criteria *criteria,
+                              Error *error);
+
+bool rules_row_enabled(const Rules *rules, const char *row);

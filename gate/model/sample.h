@@ -1,0 +1,73 @@
+// What one round measured.
+#pragma once
+
+#include "base/limits.h"
+#include "model/arm.h"
+#include "model/settings.h"
+
+#include <stdint.h>
+
+typedef struct {
+    const char *name;
+    double value; // finite, in the base unit
+    const char *unit;
+    Better better;
+    bool gated; // unless the policy says otherwise
+} Figure;
+
+// The figures of one benchmark. A harness's row, a test or a named request becomes the benchmark
+// NAME/ROW; a NULL name stands for the benchmark itself.
+typedef struct {
+    const char *name;
+    const char *error;   // set when the row reported one; it then has no figures
+    VEC(Figure) figures; // the main one first
+} Row;
+typedef VEC(Row) Rows;
+
+typedef enum { SAMPLE_MEASURED, SAMPLE_FAILED, SAMPLE_STOPPED } SampleEnd;
+
+// One arm's part of a round. One process is one sample, however many iterations it reports.
+typedef struct {
+    SampleEnd end;
+    StopCause stopped_by;
+    const char *reason; // unless measured, a clause such as "exited with status 3"
+    const char *log;    // unless measured, the end of what it printed
+    int exit_code;
+    uint64_t output_hash; // of standard output, under same_output
+    Rows rows;
+} Sample;
+
+typedef enum {
+    PHASE_MEASURE,
+    PHASE_WARMUP,  // never enters a verdict
+    PHASE_WITNESS, // solo among lockstep rounds: can withhold green, cannot turn the gate red
+} Phase;
+extern const char *const phase_names[];
+
+typedef enum {
+    TIMING_WALL, // the time that passed, or what the program itself reported
+    TIMING_CPU,
+} Timing;
+extern const char *const timing_names[];
+
+// How the arms share the machine in a round.
+typedef struct {
+    Pairing pairing; // solo or lockstep; for a service, lockstep is dealing each request to all
+    Timing timing;
+    double slice; // seconds, in lockstep
+    int repeats;  // interleaved runs of a short command that make up one sample
+} Method;
+
+typedef struct {
+    int number; // from 1, over all phases
+    Phase phase;
+    Method method;
+    Arm order[ARM_COUNT];
+    Sample samples[ARM_COUNT]; // by arm
+    // Why this round cannot support a green verdict, such as a load generator that fell behind.
+    const char *doubt;
+} Round;
+
+Row *rows_add(Arena *arena, Rows *rows, const char *name);
+void row_add_figure(Arena *arena, Row *row, Figure figure);
+const Figure *row_find_figure(const Row *row, const char *name);

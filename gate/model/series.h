@@ -1,0 +1,35 @@
+// Figures over time and distributions, as a result keeps them for reports.
+#pragma once
+
+#include "base/json_map.h"
+#include "model/arm.h"
+
+// One quantity of one arm through a soak.
+typedef struct {
+    const char *name, *unit;
+    Arm arm;
+    Numbers times, values;   // seconds from the start; base units
+    double slope, intercept; // the least-squares line, per second
+    double slope_stderr, t, p, r, r2;
+    int warmup; // leading points that were left out of the analysis
+} Series;
+typedef VEC(Series) SeriesList;
+
+// One arm's latencies over all measured rounds.
+typedef struct {
+    Arm arm;
+    Numbers quantiles, values; // 0.5 and its latency in seconds, and so on, rising
+} Distribution;
+typedef VEC(Distribution) Distributions;
+
+// How the main figure settled, and where the warm-up was cut: at the same place in all arms.
+typedef struct {
+    const char *counted_in; // "runs", "requests" or "iterations"
+    const char *unit;
+    int block_size; // how many of those each value below stands for
+    int cut;        // how many of those were left out
+    bool steady;    // false when it never settled
+    Numbers base, control, candidate;
+} WarmupCurve;
+
+extern const JsonShape series_shape, distribution_shape, warmup_curve_shape;

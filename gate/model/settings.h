@@ -1,0 +1,133 @@
+// A policy as plain data. By the time anything outside policy/ sees it, the profile is merged in,
+// defaults are filled, and each benchmark holds what it inherits from the top level.
+#pragma once
+
+#include "base/limits.h"
+#include "model/command.h"
+#include "model/rule.h"
+
+#include <stdint.h>
+
+typedef enum { PAIRING_AUTO, PAIRING_SOLO, PAIRING_LOCKSTEP } Pairing;
+typedef enum { SELECT_PATHS, SELECT_TRACE, SELECT_ALL } SelectMode;
+typedef enum { COLOUR_GREEN, COLOUR_RED } Colour;
+typedef enum { RUNNER_PYTEST, RUNNER_JUNIT4, RUNNER_JUNIT5, RUNNER_EXEC } TestRunner;
+typedef enum { KIND_COMMAND, KIND_HARNESS, KIND_TESTS, KIND_SERVICE } BenchmarkKind;
+
+// Each is indexed by its enum and ended by NULL.
+extern const char *const pairing_names[], *const select_mode_names[], *const colour_names[],
+    *const test_runner_names[], *const benchmark_kind_names[];
+
+typedef struct {
+    enum { WARMUP_AUTO, WARMUP_COUNT, WARMUP_DURATION } kind;
+    double amount; // runs, requests or iterations; or seconds
+} Warmup;
+
+typedef struct {
+    const char *name, *value;
+} Pair;
+typedef VEC(Pair) Pairs;
+
+// The world that a program runs in.
+typedef struct {
+    const char *dir; // inside the arm's tree; NULL for its root
+    Pairs env;
+    bool env_clear;
+    const char *stdin_path; // relative to `dir`; NULL for /dev/null
+    Limits stop_at;         // all set
+} Surroundings;
+
+typedef VEC(int) Integers;
+
+typedef struct {
+    const char *path, *name, *method, *body, *body_file;
+    Pairs headers;
+    double weight;
+    Integers expect_status; // empty for any 2xx
+} RequestSettings;
+
+typedef struct {
+    double rate, duration; // per arm and round
+    double timeout;        // of one request
+    int connections;       // most open at once, per arm
+    bool keep_alive;
+    Warmup warmup;
+    const char *counters; // a path on the server, or NULL
+    VEC(RequestSettings) requests;
+} LoadSettings;
+
+typedef struct {
+    TestRunner runner;
+    Strings match;
+    Command command;
+    Strings classpath;
+    int iterations, repetitions; // 0: perfgate chooses
+} TestSettings;
+
+typedef struct {
+    const char *name;
+    BenchmarkKind kind;
+    bool enabled;
+    SelectMode select;
+    Strings paths;
+
+    Command run, serve;
+    Command build; // this benchmark's own, after the policy's
+    Command setup, prepare, teardown;
+    Surroundings surroundings;
+    Integers exit_codes;
+    bool same_output;
+
+    const char *harness; // a format's name or "auto"; NULL for a command timed whole
+    const char *unit;    // of a harness's figures that name none
+    TestSettings tests;
+    const char *ready; // a path on the server; NULL to wait for the port
+    double ready_timeout;
+    LoadSettings load;
+    double soak; // seconds; 0 for none
+
+    Rules rules;
+    int rounds, max_rounds;
+    double time_budget;
+    Pairing pairing;
+    Warmup warmup;
+    Colour inconclusive, removed;
+} Benchmark;
+
+typedef struct {
+    const char *name;
+    bool enabled;
+    Strings paths, cases;
+    Command run, reference, build;
+    const char *record;
+    Surroundings surroundings;
+} Suite;
+
+typedef struct {
+    const char *benchmark; // a name or a glob, of benchmarks or of NAME/ROW
+    double up_to;          // a fraction
+    const char *reason;
+    const char *until;  // YYYY-MM-DD, the last day that it holds; or NULL
+    const char *origin; // "the policy", or the commit whose trailer it is
+} Acceptance;
+typedef VEC(Acceptance) Acceptances;
+
+typedef struct {
+    const char *base; // a revision, or NULL
+    double confidence;
+    Command build;
+    Surroundings surroundings; // the top level's, for the build
+    Strings ignore, always, overlay;
+    double explain_budget; // seconds that a red run may spend on naming causes; 0 for none
+    Acceptances accept;
+    VEC(Benchmark) benchmarks; // in the policy's order, disabled ones too
+    VEC(Suite) suites;
+    Strings profiles; // the names that the document defines
+} Policy;
+
+// The defaults: what a policy, a benchmark and a request hold before any key is read.
+Policy policy_defaults(void);
+Benchmark benchmark_defaults(Arena *arena);
+RequestSettings request_defaults(void);
+
+const Benchmark *policy_find_benchmark(const Policy *policy, const char *name);

@@ -1,0 +1,98 @@
+// Every child process starts here.
+//
+// A program runs under a keeper: a small process that starts it in a clean state, adopts whatever
+// it orphans, drains its output, enforces its limits, and kills the whole tree when the program
+// ends or perfgate does, even by SIGKILL.
+#pragma once
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+typedef struct {
+    Strings arguments;      // the first is looked up in the PATH of `environment`
+    Strings environment;    // NAME=VALUE, all of it
+    const char *dir;        // NULL for perfgate's own
+    const char *stdin_path; // relative to `dir`; NULL for /dev/null
+    const char *log_path;   // both output streams are appended there; may be NULL
+    Limits limits;
+    bool keep_stdout;     // fill ProcessOutcome.output
+    bool hash_stdout;     // fill ProcessOutcome.output_hash
+    bool spare_leftovers; // what it leaves running lives until the keeper is closed
+    bool start_stopped;   // it waits before exec for a SIGCONT
+    bool pinned;          // to `cpu`
+    int cpu;
+} ProcessSpec;
+
+typedef enum {
+    PROCESS_EXITED,      // `code` is its status
+    PROCESS_SIGNALLED,   // `code` is the signal
+    PROCESS_STOPPED,     // it passed the limit `stopped_by`
+    PROCESS_NOT_STARTED, // `code` is errno, and `failed_step` says of what
+} ProcessEnd;
+
+typedef enum { START_EXEC, START_DIR, START_STDIN, START_SYSTEM } StartStep;
+
+// Times, memory and counts are the whole tree's.
+typedef struct {
+    ProcessEnd end;
+    int code;
+    StopCause stopped_by;
+    StartStep failed_step;
+    double started, ended; // on clock_now
+    double user, system;
+    double queued; // seconds that its first thread was ready but had no processor
+    double peak_memory;
+    double page_faults, voluntary_switches;
+    int leftovers; // processes that outlived the first
+    uint64_t output_hash;
+    Bytes output;     // standard output, when kept
+    const char *tail; // the last few kilobytes of both streams
+} ProcessOutcome;
+
+// Starts the small process from which keepers are made. A child inherits its parent's size as its
+// peak memory, so call this before perfgate grows; keeper_open does if nobody has.
+MUST_CHECK bool process_init(Error *error);
+
+// Runs a program to its end. A program that fails is an outcome; false means that perfgate could
+// not do its part or was interrupted. Nothing is left running either way.
+MUST_CHECK bool process_run(Arena *arena, const ProcessSpec *spec, ProcessOutcome *outcome,
+                            Error *error);
+
+bool process_succeeded(const ProcessOutcome *outcome);
+
+// A clause such as "exited with status 3" or "was stopped at its CPU limit of 60 s".
+NEVER_NULL const char *process_describe(Arena *arena, const ProcessSpec *spec,
+                                        const ProcessOutcome *outcome);
+
+// A keeper runs one program at a time, any number in turn. Use several for programs side by side.
+typedef struct Keeper Keeper;
+
+MUST_CHECK bool keeper_open(Keeper **keeper, Error *error);
+// Kills all that still runs under it, waits for that, and frees it. Takes NULL.
+void keeper_close(Keeper *keeper);
+
+// process_run under this keeper.
+MUST_CHECK bool keeper_run(Keeper *keeper, Arena *arena, const ProcessSpec *spec,
+                           ProcessOutcome *outcome, Error *error);
+
+// Starts a program and gives its process id, which is also its process group; 0 when it could not
+// be started. Either way keeper_finish tells the outcome. `pid` may be NULL, which saves a wait.
+MUST_CHECK bool keeper_start(Keeper *keeper, const ProcessSpec *spec, pid_t *pid, Error *error);
+
+// Readable, for poll, once the program has ended.
+int keeper_fd(const Keeper *keeper);
+// Whether it has ended, waiting up to `seconds` for that.
+bool keeper_wait(const Keeper *keeper, double seconds);
+
+// Sends SIGTERM to the program's group, and after `grace` seconds SIGKILL to its whole tree.
+void keeper_terminate(Keeper *keeper, double grace);
+
+// Waits for the end. When interrupted, it kills the tree and fails.
+MUST_CHECK bool keeper_finish(Keeper *keeper, Arena *arena, ProcessOutcome *outcome, Error *error);
+
+// The keeper's own process: all that the program started descends from it.
+pid_t keeper_pid(const Keeper *keeper);

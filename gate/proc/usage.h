@@ -1,0 +1,15 @@
+// What a running process tree uses, read from /proc.
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef struct {
+    double cpu;    // seconds so far, ended children included
+    double memory; // resident bytes; shared files are counted once
+    int processes, threads;
+    int descriptors; // only when asked for
+} TreeUsage;
+
+// Over all descendants of `ancestor`, such as keeper_pid, but not the ancestor itself.
+TreeUsage usage_of_descendants(pid_t ancestor, bool count_descriptors);

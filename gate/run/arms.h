@@ -1,0 +1,23 @@
+// The three arms of a plan, written and built once.
+#pragma once
+
+#include "run/plan.h"
+#include "tree/scratch.h"
+
+// What became of one item's own `build`.
+typedef struct {
+    bool base_failed; // only for an added item; any other failed build is an error
+} ItemBuild;
+
+typedef struct {
+    Scratch scratch;
+    Site sites[ARM_COUNT];
+    ItemBuild *items; // one for each of the plan's items
+    Warnings warnings;
+} Arms;
+
+// Checks out, overlays and builds what the plan's selected items need. Build logs go to
+// `log_folder`, which outlives the scratch folder. Call arms_close whether or not it succeeds.
+MUST_CHECK bool arms_build(Arena *arena, const Plan *plan, const char *log_folder,
+                           const EventSink *events, Arms *arms, Error *error);
+void arms_close(Arms *arms);

@@ -1,0 +1,47 @@
+// From the user's options to a plan: the two commits, the policy, and what is to be measured.
+// Making one checks nothing out and builds nothing.
+#pragma once
+
+#include "model/event.h"
+#include "model/result.h"
+
+typedef struct {
+    const char *base, *target, *candidate;
+    bool worktree;
+    const char *policy_path;
+    bool policy_from_base;
+    const char *profile;
+    bool all;
+    Strings only;
+    int shard_index, shard_count; // from 1; 0 without --shard
+} PlanOptions;
+
+typedef struct {
+    const Benchmark *benchmark; // one of these two is set
+    const Suite *suite;
+    const char *name;
+    bool selected;
+    bool other_shard; // selected, but measured elsewhere; `selected` is false
+    bool added;       // the base has a policy, and that lacks it
+    const char *reason;
+} PlanItem;
+
+typedef struct {
+    struct Repo *repo;
+    const char *root; // of the checkout
+    Side base, candidate;
+    // What to check out: commit ids, or for --worktree a tree that exists only in `repo`'s memory.
+    const char *base_revision, *candidate_revision;
+    Strings changed_paths;
+    Policy policy;
+    const char *policy_name, *policy_digest;
+    Acceptances acceptances; // in force
+    VEC(PlanItem) items;     // every benchmark and suite, in the policy's order
+    Shard *shard;
+    Warnings warnings;
+} Plan;
+
+// Announces the base and why it was chosen. Call plan_close whether or not it succeeds.
+MUST_CHECK bool plan_make(Arena *arena, const PlanOptions *options, const EventSink *events,
+                          Plan *plan, Error *error);
+void plan_close(Plan *plan);

@@ -1,0 +1,28 @@
+// The round loop: one benchmark, from its set-up to its statuses.
+#pragma once
+
+#include "model/event.h"
+#include "model/result.h"
+#include "tree/site.h"
+
+typedef struct SampleLog SampleLog;
+
+typedef struct {
+    const Benchmark *benchmark;
+    Site *sites;       // by arm, built
+    bool added;        // the base need not be able to run it
+    bool base_unbuilt; // and could not even build it
+    double confidence;
+    size_t policy_size; // the enabled benchmarks that share the risk of a false red
+    const Acceptances *acceptances;
+    int seed;
+    double budget;   // seconds after which only what looks regressed goes on
+    double deadline; // on clock_now, after which nothing does; 0 for none
+    SampleLog *log;  // may be NULL
+    const EventSink *events;
+} RoundsRequest;
+
+// Appends the benchmark's result, or one for each of its rows. When it fails, as after a signal,
+// it still appends what had been measured, with no verdict.
+MUST_CHECK bool rounds_run(Arena *arena, const RoundsRequest *request, BenchmarkResults *results,
+                           Error *error);

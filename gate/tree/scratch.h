@@ -1,0 +1,20 @@
+// A run's scratch folder, under TMPDIR. Each arm has its own folders in it, with equally long
+// paths.
+#pragma once
+
+#include "tree/site.h"
+
+typedef struct {
+    const char *path; // NULL until opened
+    int lock;         // held while the run lives, so that a later run can tell a dead one's folder
+} Scratch;
+
+// Makes the folder, and clears those that killed runs of this user left behind.
+MUST_CHECK bool scratch_open(Arena *arena, Scratch *scratch, Error *error);
+
+// Makes an arm's empty tree and tmp folders. `root` is the checkout that perfgate was started in.
+MUST_CHECK bool scratch_site(Arena *arena, const Scratch *scratch, Arm arm, const char *root,
+                             Site *site, Error *error);
+
+// Removes the folder. Takes a Scratch that was never opened.
+void scratch_close(Scratch *scratch);

@@ -1,0 +1,32 @@
+// A site is the place where one arm's programs run: its folders, ports and placeholders.
+#pragma once
+
+#include "model/arm.h"
+#include "model/settings.h"
+#include "proc/process.h"
+
+typedef struct {
+    const char *name; // "" for {port}
+    int number;
+} SitePort;
+
+typedef struct {
+    Arena *arena; // holds the ports
+    Arm arm;
+    const char *tree;      // {tree}
+    const char *tmp;       // {tmp}
+    const char *root;      // {root}
+    const char *results;   // {results}
+    const char *case_path; // {case}; NULL outside a conformance sweep
+    VEC(SitePort) ports;   // given out on first use; empty the list to get fresh ones
+} Site;
+
+// Valid while the site is.
+Placeholders site_placeholders(Site *site);
+
+MUST_CHECK bool site_port(Site *site, const char *name, int *port, Error *error);
+
+// Fills the arguments, environment, folder, input and limits for running `command` at the site.
+MUST_CHECK bool site_process_spec(Arena *arena, Site *site, const Surroundings *surroundings,
+                                  const Command *command, CommandStyle style, ProcessSpec *spec,
+                                  Error *error);

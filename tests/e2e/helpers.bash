@@ -1,0 +1,73 @@
+# Loaded by every end-to-end test: a private folder, a repository in it, and assertions.
+# shellcheck disable=SC2154 # bats's `run` sets status, output and stderr
+
+bats_require_minimum_version 1.5.0
+
+PROJECT=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
+PERFGATE=${PERFGATE:-$PROJECT/build/perfgate}
+export PROJECT PERFGATE
+
+# Call from setup. Shuts out the user's git settings and the CI system that runs the tests.
+enter_sandbox() {
+    local name
+    for name in $(compgen -e); do
+        case $name in
+        CI | CI_* | GITHUB_* | GITLAB_* | GIT_* | JENKINS_* | CHANGE_* | BUILDKITE* | CIRCLE* | \
+            TF_BUILD | SYSTEM_* | BUILD_* | NO_COLOR) unset "$name" ;;
+        esac
+    done
+    export HOME=$BATS_TEST_TMPDIR/home TMPDIR=$BATS_TEST_TMPDIR/tmp GIT_CONFIG_NOSYSTEM=1
+    export GIT_AUTHOR_NAME=test GIT_AUTHOR_EMAIL=test@example.invalid
+    export GIT_COMMITTER_NAME=test GIT_COMMITTER_EMAIL=test@example.invalid
+    mkdir -p "$HOME" "$TMPDIR" "$BATS_TEST_TMPDIR/work"
+    cd "$BATS_TEST_TMPDIR/work" || return
+}
+
+new_repository() {
+    git init -q -b main .
+}
+
+# write FILE [LINE...]: with no lines, the content comes from standard input.
+write() {
+    local file=$1
+    shift
+    mkdir -p "$(dirname "$file")"
+    if (($#)); then printf '%s\n' "$@" >"$file"; else cat >"$file"; fi
+}
+
+commit() {
+    git add -A && git commit -q --allow-empty -m "${1:-change}"
+}
+
+# gate ARGUMENT...: runs perfgate and sets status, output and stderr.
+gate() {
+    run --separate-stderr "$PERFGATE" "$@"
+}
+
+complain() {
+    printf '%s\n--- status %s, output:\n%s\n--- stderr:\n%s\n' "$1" "$status" "$output" "${stderr:-}" >&2
+    return 1
+}
+
+expect_status() {
+    [[ $status == "$1" ]] || complain "expected status $1"
+}
+
+expect_output() {
+    [[ $output == *"$1"* ]] || complain "expected in the output: $1"
+}
+
+expect_no_output() {
+    [[ $output$stderr != *"$1"* ]] || complain "did not expect: $1"
+}
+
+expect_stderr() {
+    [[ $stderr == *"$1"* ]] || complain "expected on standard error: $1"
+}
+
+# expect_json FILTER: the jq filter is true of the output.
+expect_json() {
+    if [[ -z $output ]] || ! jq -e "$1" <<<"$output" >/dev/null; then
+        complain "expected of the JSON: $1"
+    fi
+}
