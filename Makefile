@@ -6,7 +6,8 @@ CFLAGS ?= -O2 -g
 LIBRARIES := libgit2 libcurl yaml-0.1 libcjson sqlite3 expat libdw
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
-	-Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings $(if $(STRICT),-Werror)
+	-Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wno-missing-field-initializers \
+	$(if $(STRICT),-Werror)
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
 LIBRARY_LIBS := $(shell pkg-config --libs $(LIBRARIES) 2>/dev/null) -lm -pthread
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -DPERFGATE_VERSION='"$(VERSION)"' -Igate \
@@ -44,7 +45,7 @@ $(COMMAND_LIST): FORCE
 	@pkg-config --exists $(LIBRARIES) || { \
 		echo "Libraries are missing: ci/install-packages build installs or lists them." >&2; exit 1; }
 	@mkdir -p $(@D)
-	@printf 'COMMAND(%s)\n' $(COMMANDS) >$@.new
+	@for name in $(COMMANDS); do echo "COMMAND($$name)"; done >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 clean: ## remove what was built

@@ -1,7 +1,7 @@
 # Linters. A file that passed clang-tidy is not checked again until it or a header changes.
 
-LINTED_C := $(sort $(shell find gate tests fixtures -name '*.c'))
-LINTED_HEADERS := $(sort $(shell find gate tests fixtures -name '*.h'))
+LINTED_C := $(sort $(shell find $(wildcard gate tests fixtures) -name '*.c'))
+LINTED_HEADERS := $(sort $(shell find $(wildcard gate tests fixtures) -name '*.h'))
 SHELL_SCRIPTS = $(shell grep -rlE '^#!.*(/| )(sh|bash|bats)$$' .ci ci tests fixtures gate) \
 	$(shell find tests -name '*.bash')
 SHIPPED_PYTHON = $(shell find gate -name '*.py')

@@ -26,7 +26,7 @@ typedef struct {
     size_t offset;
     JsonType type;
     bool required;            // reading fails without it
-    bool sparse;              // left out when zero, false, NaN or empty
+    bool sparse;              // left out when 0 (an int), false, NaN or empty
     const JsonShape *shape;   // of a struct, pointer or list
     const char *const *names; // of an enum, ended by NULL
 } JsonField;

@@ -22,7 +22,7 @@ NEVER_NULL void *vec_make_room(Arena *arena, void *items, size_t count, size_t *
                                   sizeof *(vec)->items),                                           \
      (vec)->items[(vec)->count] = (__VA_ARGS__), (vec)->count++, vec_last(vec))
 
-#define vec_last(vec) ((__typeof__((vec)->items))vec_item((vec)->items + (vec)->count - 1))
+#define vec_last(vec) ((__typeof__(*(vec)->items) *)vec_item((vec)->items + (vec)->count - 1))
 
 // A call, so that ignoring the pointer that VEC_PUSH yields draws no warning.
 static inline void *vec_item(void *item) {
@@ -31,5 +31,5 @@ static inline void *vec_item(void *item) {
 
 // VEC_EACH (item, &list) { ... } where `item` points to each item in turn.
 #define VEC_EACH(item, vec)                                                                        \
-    for (__typeof__((vec)->items) item = (vec)->items; /* NOLINT(bugprone-macro-parentheses) */    \
+    for (__typeof__(*(vec)->items) *item = (vec)->items; /* NOLINT(bugprone-macro-parentheses) */  \
          (item) && (item) < (vec)->items + (vec)->count; (item)++)

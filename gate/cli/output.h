@@ -12,6 +12,8 @@ void cli_print_json_text(Cli *cli, const char *document);
 // Whether standard output is a terminal that wants colour.
 bool cli_colour(void);
 
+// The message behind its location, with secrets hidden.
+NEVER_NULL const char *cli_error_message(Arena *arena, const Error *error);
 void cli_print_error(Cli *cli, const Error *error);
 
 // Whether everything printed has arrived.

@@ -40,11 +40,15 @@ typedef struct {
 
 // A metric as the program or harness presents it.
 typedef struct {
-    const char *row; // NULL unless it is a row of a third-party harness or a test
+    const char *row;  // NULL for the benchmark itself
+    bool third_party; // a harness's or a test's row, which a top-level floor does not reach
     const char *name;
     const char *unit;
     Better better;
     bool gated; // by default
+    // No metric that is gated by default has its kind of unit, and it is the first that does. An
+    // inherited `limit` or `max_regression` of that kind then gates it, with no threshold.
+    bool stands_for_its_unit;
 } MetricIdentity;
 
 // The settings in force for one metric, in its unit. An absolute setting that does not apply is

@@ -15,8 +15,9 @@ typedef enum { RUNNER_PYTEST, RUNNER_JUNIT4, RUNNER_JUNIT5, RUNNER_EXEC } TestRu
 typedef enum { KIND_COMMAND, KIND_HARNESS, KIND_TESTS, KIND_SERVICE } BenchmarkKind;
 
 // Each is indexed by its enum and ended by NULL.
-extern const char *const pairing_names[], *const select_mode_names[], *const colour_names[],
-    *const test_runner_names[], *const benchmark_kind_names[];
+extern const char *const pairing_names[],
+    *const select_mode_names[], *const colour_names[], *const test_runner_names[],
+                                                           *const benchmark_kind_names[];
 
 typedef struct {
     enum { WARMUP_AUTO, WARMUP_COUNT, WARMUP_DURATION } kind;

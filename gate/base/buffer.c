@@ -1,0 +1,58 @@
+#include "base/buffer.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// Room for `size` more bytes and the terminator.
+static char *reserve(Buffer *buffer, size_t size) {
+    if (!buffer->data || buffer->size + size >= buffer->capacity) {
+        buffer->capacity = buffer->size * 2 + size + 48;
+        char *larger = arena_alloc(buffer->arena, buffer->capacity, 1);
+        if (buffer->data)
+            memcpy(larger, buffer->data, buffer->size);
+        buffer->data = larger;
+    }
+    return buffer->data + buffer->size;
+}
+
+void buffer_add_bytes(Buffer *buffer, const void *bytes, size_t size) {
+    if (size)
+        memcpy(reserve(buffer, size), bytes, size);
+    buffer->size += size;
+}
+
+void buffer_add(Buffer *buffer, const char *text) {
+    buffer_add_bytes(buffer, text, strlen(text));
+}
+
+void buffer_add_char(Buffer *buffer, char character) {
+    *reserve(buffer, 1) = character;
+    buffer->size++;
+}
+
+void buffer_repeat(Buffer *buffer, char character, size_t count) {
+    memset(reserve(buffer, count), character, count);
+    buffer->size += count;
+}
+
+void buffer_format(Buffer *buffer, const char *format, ...) {
+    va_list values, again;
+    va_start(values, format);
+    va_copy(again, values);
+    char small[256];
+    int written = vsnprintf(small, sizeof small, format, values);
+    size_t length = written < 0 ? 0 : (size_t)written;
+    if (length < sizeof small) {
+        buffer_add_bytes(buffer, small, length);
+    } else {
+        vsnprintf(reserve(buffer, length), length + 1, format, again);
+        buffer->size += length;
+    }
+    va_end(again);
+    va_end(values);
+}
+
+char *buffer_text(Buffer *buffer) {
+    *reserve(buffer, 0) = '\0';
+    return buffer->data;
+}

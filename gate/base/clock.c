@@ -1,0 +1,30 @@
+#include "base/clock.h"
+
+#include "base/text.h"
+
+double clock_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+struct timespec clock_timespec(double seconds) {
+    const double longest = 1e9;
+    seconds = seconds > 0 ? (seconds < longest ? seconds : longest) : 0;
+    time_t whole = (time_t)seconds;
+    return (struct timespec){whole, (long)((seconds - (double)whole) * 999999999.0)};
+}
+
+void clock_sleep(double seconds) {
+    struct timespec length = clock_timespec(seconds);
+    nanosleep(&length, NULL);
+}
+
+char *clock_format_utc(Arena *arena, int64_t unix_time) {
+    time_t time = (time_t)unix_time;
+    struct tm parts;
+    char text[64] = "";
+    if (gmtime_r(&time, &parts))
+        strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return text_copy(arena, text);
+}

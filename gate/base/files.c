@@ -1,0 +1,231 @@
+#include "base/files.h"
+
+#include "base/encoding.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool fail_to_read(const char *path, Error *error) {
+    error_set_errno(error, "cannot read %s", path);
+    error->kind = ERROR_INPUT;
+    return false;
+}
+
+static bool fail_too_large(const char *path, size_t limit, Error *error) {
+    return FAIL(error, ERROR_INPUT, "%s is larger than the limit of %zu %s", path,
+                limit >= MIB ? limit / MIB : limit, limit >= MIB ? "MiB" : "bytes");
+}
+
+static bool read_to_end(Arena *arena, int fd, const char *path, size_t limit, Bytes *bytes,
+                        Error *error) {
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return fail_to_read(path, error);
+    if (S_ISREG(status.st_mode) && (size_t)status.st_size > limit)
+        return fail_too_large(path, limit, error);
+    size_t capacity =
+        S_ISREG(status.st_mode) && status.st_size ? (size_t)status.st_size + 1 : 4 * KIB;
+    *bytes = (Bytes){arena_alloc(arena, capacity + 1, 1), 0};
+    for (;;) {
+        if (bytes->size == capacity) {
+            capacity = capacity > limit / 4 ? limit + 1 : capacity * 4;
+            bytes->data = memcpy(arena_alloc(arena, capacity + 1, 1), bytes->data, bytes->size);
+        }
+        ssize_t got = read(fd, bytes->data + bytes->size, capacity - bytes->size);
+        if (got <= 0)
+            return got == 0 || fail_to_read(path, error);
+        bytes->size += (size_t)got;
+        if (bytes->size > limit)
+            return fail_too_large(path, limit, error);
+    }
+}
+
+bool file_read(Arena *arena, const char *path, size_t limit, Bytes *bytes, Error *error) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_to_read(path, error);
+    bool ok = read_to_end(arena, fd, path, limit, bytes, error);
+    close(fd);
+    return ok;
+}
+
+bool file_read_text(Arena *arena, const char *path, size_t limit, Bytes *text, Error *error) {
+    Arena scratch = {0};
+    Bytes raw;
+    bool ok = file_read(&scratch, path, limit, &raw, error);
+    if (ok && !encoding_decode(arena, raw, text, error)) {
+        error_locate(error, path, 0, 0);
+        ok = false;
+    }
+    arena_free(&scratch);
+    return ok;
+}
+
+char *file_tail(Arena *arena, const char *path, size_t size) {
+    char *tail = arena_alloc(arena, size + 1, 1);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return tail;
+    off_t end = lseek(fd, 0, SEEK_END);
+    ssize_t got = pread(fd, tail, size, end > (off_t)size ? end - (off_t)size : 0);
+    for (ssize_t i = 0; i < got; i++)
+        if (!tail[i])
+            tail[i] = ' ';
+    close(fd);
+    return tail;
+}
+
+bool fd_write_all(int fd, const void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(fd, (const char *)data + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return true;
+}
+
+static bool write_and_close(int fd, const void *data, size_t size, bool durable) {
+    bool ok = fd_write_all(fd, data, size) && (!durable || fsync(fd) == 0);
+    int number = errno;
+    if (close(fd) != 0 && ok)
+        return false;
+    errno = number;
+    return ok;
+}
+
+bool file_write(const char *path, const void *data, size_t size, Error *error) {
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    return (fd >= 0 && write_and_close(fd, data, size, false)) ||
+           FAIL_ERRNO(error, "cannot write %s", path);
+}
+
+bool file_replace(const char *path, const void *data, size_t size, Error *error) {
+    Arena arena = {0};
+    const char *draft = text_format(&arena, "%s.%ld.new", path, (long)getpid());
+    struct stat old;
+    bool replaces = stat(path, &old) == 0;
+    unlink(draft);
+    int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd >= 0 && replaces)
+        fchmod(fd, old.st_mode & 0777);
+    // Waiting for the disk is only worth it when there is old content to lose.
+    bool ok = fd >= 0 && write_and_close(fd, data, size, replaces) && rename(draft, path) == 0;
+    if (!ok) {
+        error_set_errno(error, "cannot write %s", path);
+        unlink(draft);
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+bool path_exists(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+bool path_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+char *path_join(Arena *arena, const char *folder, const char *name) {
+    if (*name == '/' || !*folder)
+        return text_copy(arena, name);
+    return text_format(arena, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+}
+
+char *path_parent(Arena *arena, const char *path) {
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    while (length && path[length - 1] != '/')
+        length--;
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return length ? text_slice(arena, path, length) : text_copy(arena, ".");
+}
+
+char *path_absolute(Arena *arena, const char *path) {
+    char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    char *absolute = here && text_equal(path, ".") ? text_copy(arena, here)
+                                                   : path_join(arena, here ? here : "", path);
+    free(here);
+    return absolute;
+}
+
+const char *path_base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool folder_make(const char *path, Error *error) {
+    if (path_is_folder(path))
+        return true;
+    Arena arena = {0};
+    char *partial = text_format(&arena, "%s/", path);
+    bool ok = true;
+    for (char *slash = partial; ok && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        ok = path_is_folder(partial) || mkdir(partial, 0777) == 0 ||
+             (errno == EEXIST && path_is_folder(partial)) ||
+             FAIL_ERRNO(error, "cannot make the folder %s", partial);
+        *slash = '/';
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+static void read_names(Arena *arena, DIR *folder, Strings *names) {
+    *names = (Strings){0};
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            VEC_PUSH(arena, names, text_copy(arena, entry->d_name));
+    closedir(folder);
+}
+
+bool folder_list(Arena *arena, const char *path, Strings *names, Error *error) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return FAIL_ERRNO(error, "cannot list %s", path);
+    read_names(arena, folder, names);
+    strings_sort(names);
+    return true;
+}
+
+static bool remove_entry(int parent, const char *name) {
+    if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
+        return true;
+    struct stat status;
+    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(status.st_mode))
+        return false;
+    if ((status.st_mode & S_IRWXU) != S_IRWXU)
+        fchmodat(parent, name, S_IRWXU, 0);
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    int listed = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    DIR *folder = listed < 0 ? NULL : fdopendir(listed);
+    if (folder) {
+        Arena arena = {0};
+        Strings names;
+        read_names(&arena, folder, &names);
+        VEC_EACH (inner, &names)
+            remove_entry(fd, *inner);
+        arena_free(&arena);
+    } else if (listed >= 0) {
+        close(listed);
+    }
+    close(fd);
+    return unlinkat(parent, name, AT_REMOVEDIR) == 0;
+}
+
+bool folder_remove(const char *path) {
+    return remove_entry(AT_FDCWD, path);
+}

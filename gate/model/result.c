@@ -1,0 +1,136 @@
+#include "model/result.h"
+
+#include "base/buffer.h"
+
+#include <math.h>
+
+const char *const verdict_names[] = {"none", "green", "red", NULL};
+const char *const status_names[] = {"inconclusive", "ok",        "improved", "regressed", "failed",
+                                    "stopped",      "different", "accepted", "new",       "removed",
+                                    "base_failed",  "skipped",   NULL};
+
+MetricResult metric_result_blank(const char *name, const char *unit) {
+    return (MetricResult){.name = name,
+                          .unit = unit,
+                          .better = unit_better(unit),
+                          .base = NAN,
+                          .candidate = NAN,
+                          .change = NAN,
+                          .interval = {NAN, NAN},
+                          .control_change = NAN,
+                          .threshold = NAN,
+                          .floor = NAN,
+                          .max_regression = NAN,
+                          .limit = NAN};
+}
+
+const MetricResult *benchmark_deciding_metric(const BenchmarkResult *benchmark) {
+    VEC_EACH (metric, &benchmark->metrics)
+        if (metric->gated && metric->status == benchmark->status)
+            return metric;
+    return benchmark->metrics.count ? benchmark->metrics.items : NULL;
+}
+
+Verdict status_verdict(Status status, Colour inconclusive, Colour removed) {
+    switch (status) {
+    case STATUS_REGRESSED:
+    case STATUS_FAILED:
+    case STATUS_STOPPED:
+    case STATUS_DIFFERENT:
+        return VERDICT_RED;
+    case STATUS_INCONCLUSIVE:
+    case STATUS_REMOVED:
+        return (status == STATUS_REMOVED ? removed : inconclusive) == COLOUR_RED ? VERDICT_RED
+                                                                                 : VERDICT_GREEN;
+    case STATUS_BASE_FAILED:
+        return VERDICT_NONE;
+    default:
+        return VERDICT_GREEN;
+    }
+}
+
+static const char *clause_for(Arena *arena, const BenchmarkResult *benchmark) {
+    static const char *const phrases[] = {[STATUS_INCONCLUSIVE] = "is inconclusive",
+                                          [STATUS_REGRESSED] = "regressed",
+                                          [STATUS_FAILED] = "failed",
+                                          [STATUS_STOPPED] = "was stopped",
+                                          [STATUS_DIFFERENT] = "is different",
+                                          [STATUS_REMOVED] = "was removed",
+                                          [STATUS_SKIPPED] = "was skipped"};
+    const char *phrase = benchmark->verdict == VERDICT_NONE ? NULL : phrases[benchmark->status];
+    return text_format(arena, "%s %s (%s)", benchmark->name, phrase ? phrase : "was not measured",
+                       benchmark->reason ? benchmark->reason : status_names[benchmark->status]);
+}
+
+// Names the first few that have this verdict, and counts the rest. NULL when there are none.
+static const char *list_those_with(Arena *arena, const Result *result, Verdict verdict) {
+    enum { NAMED = 3 };
+    Strings clauses = {0};
+    size_t count = 0;
+    VEC_EACH (benchmark, &result->benchmarks)
+        if (benchmark->verdict == verdict && count++ < NAMED)
+            VEC_PUSH(arena, &clauses, clause_for(arena, benchmark));
+    VEC_EACH (suite, &result->suites)
+        if (suite->red && verdict == VERDICT_RED && count++ < NAMED)
+            VEC_PUSH(arena, &clauses,
+                     text_format(arena, "%s does not conform (%s)", suite->name, suite->reason));
+    if (count > NAMED)
+        VEC_PUSH(arena, &clauses, text_format(arena, "and %zu more", count - NAMED));
+    return count ? text_join(arena, &clauses, "; ") : NULL;
+}
+
+static const char *green_summary(Arena *arena, const Result *result) {
+    static const Status order[] = {STATUS_OK,      STATUS_IMPROVED,     STATUS_ACCEPTED, STATUS_NEW,
+                                   STATUS_REMOVED, STATUS_INCONCLUSIVE, STATUS_SKIPPED};
+    size_t counts[STATUS_SKIPPED + 1] = {0}, swept = 0;
+    VEC_EACH (benchmark, &result->benchmarks)
+        counts[benchmark->status]++;
+    VEC_EACH (suite, &result->suites)
+        swept += !suite->skipped;
+    counts[STATUS_SKIPPED] += result->suites.count - swept;
+    if (counts[STATUS_SKIPPED] == result->benchmarks.count + result->suites.count)
+        return result->shard && result->shard->everything.count
+                   ? "Green: this shard had nothing to measure."
+                   : "Green: the change reaches no benchmark, so nothing was measured.";
+    Strings parts = {0};
+    if (swept)
+        VEC_PUSH(arena, &parts,
+                 text_format(arena, "%zu conforming suite%s", swept, text_plural(swept)));
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        if (counts[order[i]])
+            VEC_PUSH(arena, &parts,
+                     text_format(arena, "%zu %s", counts[order[i]], status_names[order[i]]));
+    const char *claim = counts[STATUS_INCONCLUSIVE]
+                            ? "no regression was shown, but not all was settled"
+                        : counts[STATUS_ACCEPTED] ? "nothing regressed beyond what was accepted"
+                                                  : "nothing regressed";
+    return text_format(arena, "Green: %s (%s).", claim, text_join(arena, &parts, ", "));
+}
+
+static ResultError *unmeasured_error(Arena *arena, const Result *result, const char *message) {
+    ResultError *error = ARENA_NEW(arena, ResultError);
+    *error = (ResultError){error_kind_name(ERROR_MEASUREMENT), message,
+                           "allow more time, or measure fewer benchmarks in one job"};
+    VEC_EACH (benchmark, &result->benchmarks)
+        if (benchmark->status == STATUS_BASE_FAILED)
+            error->hint = "mend the benchmark so that the base can run it, take its files from the "
+                          "candidate with `overlay`, or choose another base";
+    return error;
+}
+
+void result_conclude(Arena *arena, Result *result) {
+    const char *red = list_those_with(arena, result, VERDICT_RED);
+    const char *unmeasured = list_those_with(arena, result, VERDICT_NONE);
+    if (!result->error && !red && unmeasured)
+        result->error = unmeasured_error(arena, result, unmeasured);
+    if (result->error) {
+        result->verdict = VERDICT_NONE;
+        result->summary = text_format(arena, "No verdict: %s.", result->error->message);
+    } else if (red) {
+        result->verdict = VERDICT_RED;
+        result->summary = text_format(arena, "Red: %s.", red);
+    } else {
+        result->verdict = VERDICT_GREEN;
+        result->summary = green_summary(arena, result);
+    }
+}

@@ -1,0 +1,208 @@
+#include "model/result_file.h"
+
+#include "base/buffer.h"
+#include "base/encoding.h"
+#include "base/files.h"
+
+#include <string.h>
+
+#define RESULT_SIZE_LIMIT (256 * MIB)
+
+static const JsonField metric_fields[] = {
+    {JSON_FIELD(MetricResult, name), JSON_TEXT, .required = true},
+    {JSON_FIELD(MetricResult, unit), JSON_TEXT, .required = true},
+    {JSON_FIELD(MetricResult, better), JSON_ENUM, .names = better_names},
+    {JSON_FIELD(MetricResult, gated), JSON_BOOL},
+    {JSON_FIELD(MetricResult, status), JSON_ENUM, .required = true, .names = status_names},
+    {JSON_FIELD(MetricResult, reason), JSON_TEXT},
+    {JSON_FIELD(MetricResult, base), JSON_NUMBER},
+    {JSON_FIELD(MetricResult, candidate), JSON_NUMBER},
+    {JSON_FIELD(MetricResult, change), JSON_NUMBER},
+    {JSON_FIELD(MetricResult, interval), JSON_RANGE},
+    {JSON_FIELD(MetricResult, control_change), JSON_NUMBER},
+    {JSON_FIELD(MetricResult, threshold), JSON_NUMBER, .sparse = true},
+    {JSON_FIELD(MetricResult, floor), JSON_NUMBER, .sparse = true},
+    {JSON_FIELD(MetricResult, max_regression), JSON_NUMBER, .sparse = true},
+    {JSON_FIELD(MetricResult, limit), JSON_NUMBER, .sparse = true},
+    {JSON_FIELD(MetricResult, base_rounds), JSON_NUMBERS, .sparse = true},
+    {JSON_FIELD(MetricResult, control_rounds), JSON_NUMBERS, .sparse = true},
+    {JSON_FIELD(MetricResult, candidate_rounds), JSON_NUMBERS, .sparse = true},
+};
+static const JsonShape metric_shape = JSON_SHAPE(MetricResult, metric_fields);
+
+// A benchmark that never ran has no pairing.
+static const char *const used_pairing_names[] = {"", "solo", "lockstep", NULL};
+
+#define FIELD(member) JSON_FIELD(BenchmarkResult, member)
+static const JsonField benchmark_fields[] = {
+    {FIELD(name), JSON_TEXT, .required = true},
+    {FIELD(parent), JSON_TEXT},
+    {FIELD(status), JSON_ENUM, .required = true, .names = status_names},
+    {FIELD(verdict), JSON_ENUM, .names = verdict_names},
+    {FIELD(reason), JSON_TEXT},
+    {FIELD(selected_because), JSON_TEXT},
+    {FIELD(stopped_by), JSON_ENUM, .names = stop_cause_names},
+    {FIELD(log), JSON_TEXT},
+    {FIELD(rounds), JSON_INT},
+    {FIELD(pairing), JSON_ENUM, .names = used_pairing_names},
+    {FIELD(pairing_reason), JSON_TEXT},
+    {FIELD(seconds), JSON_NUMBER, .sparse = true},
+    {FIELD(metrics), JSON_LIST, .shape = &metric_shape},
+    {FIELD(findings), JSON_LIST, .shape = &finding_shape},
+    {FIELD(warnings), JSON_LIST, .shape = &warning_shape},
+    {FIELD(warmup), JSON_POINTER, .shape = &warmup_curve_shape},
+    {FIELD(distributions), JSON_LIST, .sparse = true, .shape = &distribution_shape},
+    {FIELD(series), JSON_LIST, .sparse = true, .shape = &series_shape},
+    {FIELD(explanation), JSON_POINTER, .shape = &explanation_shape},
+};
+#undef FIELD
+static const JsonShape benchmark_shape = JSON_SHAPE(BenchmarkResult, benchmark_fields);
+
+static const JsonField side_fields[] = {
+    {JSON_FIELD(Side, commit), JSON_TEXT},
+    {JSON_FIELD(Side, subject), JSON_TEXT},
+    {JSON_FIELD(Side, date), JSON_TEXT},
+    {JSON_FIELD(Side, reason), JSON_TEXT},
+    {JSON_FIELD(Side, uncommitted), JSON_BOOL, .sparse = true},
+    {JSON_FIELD(Side, command), JSON_TEXT},
+};
+static const JsonShape side_shape = JSON_SHAPE(Side, side_fields);
+
+static const JsonField machine_fields[] = {
+    {JSON_FIELD(Machine, cpu), JSON_TEXT},      {JSON_FIELD(Machine, cores), JSON_INT},
+    {JSON_FIELD(Machine, memory), JSON_NUMBER}, {JSON_FIELD(Machine, architecture), JSON_TEXT},
+    {JSON_FIELD(Machine, kernel), JSON_TEXT},
+};
+static const JsonShape machine_shape = JSON_SHAPE(Machine, machine_fields);
+
+static const JsonField shard_fields[] = {
+    {JSON_FIELD(Shard, index), JSON_INT, .required = true},
+    {JSON_FIELD(Shard, count), JSON_INT, .required = true},
+    {JSON_FIELD(Shard, everything), JSON_TEXTS},
+};
+static const JsonShape shard_shape = JSON_SHAPE(Shard, shard_fields);
+
+static const JsonField error_fields[] = {
+    {JSON_FIELD(ResultError, kind), JSON_TEXT, .required = true},
+    {JSON_FIELD(ResultError, message), JSON_TEXT, .required = true},
+    {JSON_FIELD(ResultError, hint), JSON_TEXT},
+};
+static const JsonShape error_shape = JSON_SHAPE(ResultError, error_fields);
+
+static const JsonField result_fields[] = {
+    {JSON_FIELD(Result, schema_version), JSON_INT, .required = true},
+    {JSON_FIELD(Result, verdict), JSON_ENUM, .required = true, .names = verdict_names},
+    {JSON_FIELD(Result, summary), JSON_TEXT},
+    {JSON_FIELD(Result, error), JSON_POINTER, .shape = &error_shape},
+    {JSON_FIELD(Result, id), JSON_TEXT},
+    {JSON_FIELD(Result, version), JSON_TEXT},
+    {JSON_FIELD(Result, started), JSON_TEXT},
+    {JSON_FIELD(Result, seconds), JSON_NUMBER},
+    {JSON_FIELD(Result, seed), JSON_INT},
+    {JSON_FIELD(Result, base), JSON_STRUCT, .shape = &side_shape},
+    {JSON_FIELD(Result, candidate), JSON_STRUCT, .shape = &side_shape},
+    {JSON_FIELD(Result, policy), JSON_TEXT},
+    {JSON_FIELD(Result, policy_digest), JSON_TEXT},
+    {JSON_FIELD(Result, profile), JSON_TEXT},
+    {JSON_FIELD(Result, repeat), JSON_TEXT},
+    {JSON_FIELD(Result, shard), JSON_POINTER, .shape = &shard_shape},
+    {JSON_FIELD(Result, machine), JSON_STRUCT, .shape = &machine_shape},
+    {JSON_FIELD(Result, benchmarks), JSON_LIST, .required = true, .shape = &benchmark_shape},
+    {JSON_FIELD(Result, suites), JSON_LIST, .sparse = true, .shape = &suite_result_shape},
+    {JSON_FIELD(Result, health), JSON_TEXT},
+    {JSON_FIELD(Result, warnings), JSON_LIST, .shape = &warning_shape},
+};
+static const JsonShape result_shape = JSON_SHAPE(Result, result_fields);
+
+char *result_to_json(Arena *arena, const Result *result) {
+    Arena scratch = {0};
+    cJSON *document = json_new_object(&scratch);
+    json_map_write(document, &result_shape, result);
+    char *text = json_print(arena, document, true);
+    arena_free(&scratch);
+    return text;
+}
+
+// What follows from the statuses is derived when a document lacks it.
+static void fill_gaps(Arena *arena, const cJSON *document, Result *result) {
+    const cJSON *list = json_get(document, "benchmarks");
+    const cJSON *entry = list ? list->child : NULL;
+    VEC_EACH (benchmark, &result->benchmarks) {
+        if (!json_get(entry, "verdict"))
+            benchmark->verdict = status_verdict(benchmark->status, COLOUR_GREEN, COLOUR_GREEN);
+        entry = entry ? entry->next : NULL;
+    }
+    if (!result->summary) {
+        Result concluded = *result;
+        result_conclude(arena, &concluded);
+        result->summary = concluded.verdict == result->verdict
+                              ? concluded.summary
+                              : text_format(arena, "Verdict: %s.", verdict_names[result->verdict]);
+    }
+}
+
+bool result_from_json(Arena *arena, Bytes text, Result *result, Error *error) {
+    Arena scratch = {0};
+    cJSON *document;
+    bool ok = json_parse(&scratch, text, &document, error);
+    double version = json_get_number(document, "schema_version");
+    if (ok && version > RESULT_SCHEMA_VERSION) {
+        error_set(error, ERROR_INPUT, "this result has format %g, and this perfgate reads up to %d",
+                  version, RESULT_SCHEMA_VERSION);
+        ok = HINT(error, "open it with a newer perfgate");
+    } else if (!ok || !json_map_read(arena, document, &result_shape, result, error)) {
+        error_prefix(error, "damaged, or not a perfgate result: ");
+        ok = HINT(error, "give the folder that `perfgate run` wrote, or run again");
+    } else {
+        fill_gaps(arena, document, result);
+    }
+    arena_free(&scratch);
+    return ok;
+}
+
+static void add_record_line(Arena *arena, Strings *lines, const char *kind, const char *name,
+                            const char *status, StopCause stopped_by) {
+    VEC_PUSH(arena, lines,
+             text_format(arena, "%s\t%s\t%s%s%s\n", kind, encoding_safe_line(arena, name), status,
+                         stopped_by ? " " : "", stop_cause_names[stopped_by]));
+}
+
+char *result_to_record(Arena *arena, const Result *result) {
+    Strings lines = {0};
+    VEC_EACH (benchmark, &result->benchmarks)
+        add_record_line(arena, &lines, "benchmark", benchmark->name,
+                        status_names[benchmark->status], benchmark->stopped_by);
+    VEC_EACH (suite, &result->suites)
+        add_record_line(arena, &lines, "suite", suite->name,
+                        suite->skipped ? "skipped"
+                        : suite->red   ? "red"
+                                       : "green",
+                        STOP_NONE);
+    strings_sort(&lines);
+    return text_format(arena, "verdict\t%s\n%s", verdict_names[result->verdict],
+                       text_join(arena, &lines, ""));
+}
+
+bool result_save(const char *folder, const Result *result, Error *error) {
+    Arena arena = {0};
+    const char *json = result_to_json(&arena, result), *record = result_to_record(&arena, result);
+    bool ok = file_replace(path_join(&arena, folder, "result.json"), json, strlen(json), error) &&
+              file_replace(path_join(&arena, folder, "record.txt"), record, strlen(record), error);
+    arena_free(&arena);
+    return ok;
+}
+
+bool result_load(Arena *arena, const char *path, Result *result, Error *error) {
+    Arena scratch = {0};
+    const char *file = path_is_folder(path) ? path_join(&scratch, path, "result.json") : path;
+    Bytes text;
+    bool ok = file_read_text(&scratch, file, RESULT_SIZE_LIMIT, &text, error);
+    if (!ok && !path_exists(file))
+        error_set_hint(error, "give the folder of a finished run, such as .perfgate/runs/ID");
+    if (ok && !result_from_json(arena, text, result, error)) {
+        error_locate(error, file, error->line, error->column);
+        ok = false;
+    }
+    arena_free(&scratch);
+    return ok;
+}

@@ -1,0 +1,119 @@
+#include "model/rule.h"
+
+#include "base/glob.h"
+
+#include <math.h>
+
+typedef struct {
+    const MetricIdentity *metric;
+    Criteria *criteria;
+    bool muted;  // by a layer's `gate: false`
+    bool named;  // under `metrics`
+    Choice gate; // as said there
+    Error *error;
+} Resolution;
+
+// A bare number fits any unit that perfgate cannot convert, such as allocs/op.
+static bool unit_fits(const char *setting, const char *metric) {
+    static const char *const base_units[] = {UNIT_SECONDS, UNIT_BYTES, UNIT_RATE, UNIT_BYTE_RATE};
+    bool convertible = false;
+    for (size_t i = 0; i < COUNT_OF(base_units); i++)
+        convertible = convertible || text_equal(metric, base_units[i]);
+    return text_equal(setting, metric) || (text_equal(setting, "") && !convertible);
+}
+
+static bool growth_fits(const char *setting, const char *metric) {
+    const char *wanted = text_equal(metric, UNIT_BYTES)     ? UNIT_BYTE_RATE
+                         : text_equal(metric, UNIT_SECONDS) ? "s/s"
+                                                            : UNIT_RATE;
+    return text_equal(setting, wanted);
+}
+
+static bool take(const Resolution *resolution, const char *key, Quantity setting, bool own,
+                 double *value) {
+    const MetricIdentity *metric = resolution->metric;
+    if (setting.unit && unit_fits(setting.unit, metric->unit)) {
+        *value = setting.value;
+    } else if (setting.unit && own) {
+        error_set(resolution->error, ERROR_POLICY,
+                  "the %s of metric \"%s\" is in \"%s\", but the metric is in \"%s\"", key,
+                  metric->name, setting.unit, metric->unit);
+        return HINT(resolution->error, "give the %s a unit of the metric's kind", key);
+    }
+    return true;
+}
+
+// `own` says that the rule was written for this very metric.
+static bool apply(Resolution *resolution, const Rule *rule, bool own) {
+    Criteria *criteria = resolution->criteria;
+    if (rule->threshold.unit)
+        criteria->threshold = rule->threshold.value;
+    if (rule->better && (own || resolution->metric->gated))
+        criteria->better = rule->better;
+    if (rule->gate && own)
+        resolution->gate = rule->gate;
+    else if (rule->gate)
+        resolution->muted = rule->gate == CHOICE_NO;
+    if (growth_fits(rule->max_growth.unit, resolution->metric->unit))
+        criteria->max_growth = rule->max_growth.value;
+    return take(resolution, "floor", rule->floor, own, &criteria->floor) &&
+           take(resolution, "max_regression", rule->max_regression, own,
+                &criteria->max_regression) &&
+           take(resolution, "limit", rule->limit, own, &criteria->limit);
+}
+
+static bool apply_layer(Resolution *resolution, const RuleLayer *layer, bool metrics) {
+    if (!metrics)
+        return apply(resolution, &layer->rule, false);
+    VEC_EACH (entry, &layer->metrics) {
+        if (!text_equal(entry->name, resolution->metric->name))
+            continue;
+        resolution->named = true;
+        if (!apply(resolution, &entry->rule, true))
+            return false;
+    }
+    return true;
+}
+
+static bool apply_layers(Resolution *resolution, const Rules *rules, bool metrics) {
+    const MetricIdentity *metric = resolution->metric;
+    if (!apply_layer(resolution, &rules->top, metrics))
+        return false;
+    if (!metrics && metric->third_party)
+        resolution->criteria->floor = NAN;
+    if (!apply_layer(resolution, &rules->benchmark, metrics))
+        return false;
+    VEC_EACH (row, &rules->rows)
+        if (metric->row && glob_match_name(row->glob, metric->row) &&
+            !apply_layer(resolution, &row->layer, metrics))
+            return false;
+    return true;
+}
+
+bool rules_resolve(const Rules *rules, const MetricIdentity *metric, Criteria *criteria,
+                   Error *error) {
+    Better better = metric->better ? metric->better : unit_better(metric->unit);
+    *criteria = (Criteria){DEFAULT_THRESHOLD, NAN, NAN, NAN, NAN, better, false};
+    Resolution resolution = {.metric = metric, .criteria = criteria, .error = error};
+    if (!apply_layers(&resolution, rules, false) || !apply_layers(&resolution, rules, true) ||
+        !apply(&resolution, &rules->command_line, false))
+        return false;
+    if (resolution.gate || resolution.muted) {
+        criteria->gated = resolution.gate == CHOICE_YES;
+    } else if (metric->gated || resolution.named) {
+        criteria->gated = true;
+    } else if (metric->stands_for_its_unit &&
+               (!isnan(criteria->limit) || !isnan(criteria->max_regression))) {
+        criteria->gated = true;
+        criteria->threshold = INFINITY;
+    }
+    return true;
+}
+
+bool rules_row_enabled(const Rules *rules, const char *row) {
+    bool enabled = true;
+    VEC_EACH (rule, &rules->rows)
+        if (row && rule->enabled && glob_match_name(rule->glob, row))
+            enabled = rule->enabled == CHOICE_YES;
+    return enabled;
+}

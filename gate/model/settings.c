@@ -1,0 +1,49 @@
+#include "model/settings.h"
+
+#include "base/files.h"
+#include "model/arm.h"
+
+const char *const arm_names[] = {"base", "control", "candidate", NULL};
+const char *const pairing_names[] = {"auto", "solo", "lockstep", NULL};
+const char *const select_mode_names[] = {"paths", "trace", "all", NULL};
+const char *const colour_names[] = {"green", "red", NULL};
+const char *const test_runner_names[] = {"pytest", "junit4", "junit5", "exec", NULL};
+const char *const benchmark_kind_names[] = {"command", "harness", "tests", "service", NULL};
+
+static Surroundings surroundings_defaults(void) {
+    const double cpu = 300;
+    return (Surroundings){.stop_at = {.cpu = cpu,
+                                      .wall = cpu * WALL_PER_CPU,
+                                      .memory = (double)(4 * GIB),
+                                      .output = (double)(256 * MIB)}};
+}
+
+Policy policy_defaults(void) {
+    return (Policy){
+        .confidence = 0.99, .surroundings = surroundings_defaults(), .explain_budget = 20};
+}
+
+Benchmark benchmark_defaults(Arena *arena) {
+    Benchmark benchmark = {
+        .enabled = true,
+        .surroundings = surroundings_defaults(),
+        .ready_timeout = 60,
+        .load = {.duration = 2, .timeout = 5, .connections = 64, .keep_alive = true},
+        .rounds = 8,
+        .max_rounds = 64,
+        .time_budget = 120,
+    };
+    VEC_PUSH(arena, &benchmark.exit_codes, 0);
+    return benchmark;
+}
+
+RequestSettings request_defaults(void) {
+    return (RequestSettings){.method = "GET", .weight = 1};
+}
+
+const Benchmark *policy_find_benchmark(const Policy *policy, const char *name) {
+    VEC_EACH (benchmark, &policy->benchmarks)
+        if (text_equal(benchmark->name, name))
+            return benchmark;
+    return NULL;
+}

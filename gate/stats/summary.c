@@ -1,0 +1,67 @@
+#include "stats/summary.h"
+
+#include "base/arena.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int compare_numbers(const void *left, const void *right) {
+    double first = *(const double *)left, second = *(const double *)right;
+    return (first > second) - (first < second);
+}
+
+void stats_sort(double *values, size_t count) {
+    if (count > 1)
+        qsort(values, count, sizeof *values, compare_numbers);
+}
+
+double stats_sorted_quantile(const double *sorted, size_t count, double fraction) {
+    if (!count)
+        return NAN;
+    double position = fmin(fmax(fraction, 0), 1) * (double)(count - 1);
+    size_t below = (size_t)position;
+    double part = position - (double)below;
+    if (part == 0 || sorted[below] == sorted[below + 1])
+        return sorted[below];
+    return sorted[below] * (1 - part) + sorted[below + 1] * part;
+}
+
+double stats_quantile(const double *values, size_t count, double fraction) {
+    Arena arena = {0};
+    double *sorted = arena_copy(&arena, values, count * sizeof *values);
+    stats_sort(sorted, count);
+    double quantile = stats_sorted_quantile(sorted, count, fraction);
+    arena_free(&arena);
+    return quantile;
+}
+
+double stats_median(const double *values, size_t count) {
+    return stats_quantile(values, count, 0.5);
+}
+
+double stats_mean(const double *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return count ? sum / (double)count : (double)NAN;
+}
+
+double stats_deviation(const double *values, size_t count) {
+    if (count < 2)
+        return count ? 0 : (double)NAN;
+    double mean = stats_mean(values, count), squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += (values[i] - mean) * (values[i] - mean);
+    return sqrt(squares / (double)(count - 1));
+}
+
+double stats_robust_deviation(const double *values, size_t count) {
+    Arena arena = {0};
+    double median = stats_median(values, count);
+    double *distances = ARENA_ARRAY(&arena, double, count);
+    for (size_t i = 0; i < count; i++)
+        distances[i] = fabs(values[i] - median);
+    double deviation = 1.4826 * stats_median(distances, count);
+    arena_free(&arena);
+    return deviation;
+}
