@@ -1,0 +1,39 @@
+// One output being read, and what every format's reader does with the rows that it finds.
+#pragma once
+
+#include "base/map.h"
+#include "harness/lines.h"
+#include "harness/number.h"
+#include "model/sample.h"
+
+typedef struct {
+    Arena *arena;     // holds the rows
+    Arena *scratch;   // freed when the reading ends
+    const char *unit; // for figures that name none; may be NULL
+    Bytes text;       // UTF-8, with LF line ends and no colour codes
+    Rows rows;
+    Map known;        // names of figures and units, so that each is stored once
+    Strings spelling; // what `known` points into
+} Reading;
+
+// Adds a row and copies its name. The pointer holds until the next row is added.
+Row *reading_add_row(Reading *reading, const char *name);
+
+// The figure that a row is gated on. One that is not finite, or a negative time, fails the row.
+// A NULL name is chosen from the unit: "time", "throughput", "memory" or "value".
+void reading_set_main(Reading *reading, Row *row, const char *name, double value, const char *unit);
+
+// A figure that is only reported. It is left out, and NULL is returned, when it is not finite or
+// the row has failed.
+Figure *reading_add_extra(Reading *reading, Row *row, const char *name, double value,
+                          const char *unit);
+
+// Marks the row as failed, with the first line of `message`.
+void reading_fail_row(Reading *reading, Row *row, const char *message);
+
+// Joins rows of one name into one with the median of each figure; a failure among them fails it.
+// It is an error when their units are of different kinds.
+MUST_CHECK bool reading_merge_repeats(Reading *reading, Error *error);
+
+// Whether the unit is a time, a size or a rate, in base units.
+bool unit_is_physical(const char *base_unit);
