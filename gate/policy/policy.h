@@ -6,6 +6,8 @@
 
 #define POLICY_FILE_NAME "perfgate.yml"
 #define POLICY_SIZE_LIMIT ((size_t)4 << 20)
+// The reason of an acceptance that states none.
+#define NO_REASON "no reason given"
 
 // `raw` is the file's bytes in any usual encoding, `name` is for messages, and `profile` may be
 // NULL. Every profile is validated, chosen or not.

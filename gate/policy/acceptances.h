@@ -1,0 +1,6 @@
+#pragma once
+
+#include "policy/policy.h"
+
+// Whether the policy, which may be NULL, has an entry that is the same in every key.
+bool policy_has_acceptance(const Policy *policy, const Acceptance *acceptance);

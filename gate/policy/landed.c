@@ -1,0 +1,19 @@
+#include "policy/landed.h"
+
+const bool feature_landed[FEATURE_COUNT] = {
+    [FEATURE_CORE] = true,
+
+    [FEATURE_SERVICES] = false,
+
+    [FEATURE_SOAK] = false,
+
+    [FEATURE_HARNESSES] = false,
+
+    [FEATURE_TESTS] = false,
+
+    [FEATURE_TRACE] = false,
+
+    [FEATURE_EXPLAIN] = false,
+
+    [FEATURE_CONFORMANCE] = false,
+};

@@ -1,0 +1,127 @@
+// What differs between the base's policy and the candidate's, and what commits accept.
+#include "policy/policies.h"
+
+typedef struct {
+    const char *stricter, *looser, *said;
+    bool either_way; // a change whose direction cannot be told
+} Change;
+
+static const Change changes[] = {
+    {COMMAND, "threshold: 20%\n" COMMAND, "for a: threshold goes from 5% to 20%"},
+    {COMMAND, COMMAND "    metrics: {time: {threshold: 6%}}", "to 6% in the metric time"},
+    {COMMAND, "floor: 1ms\n" COMMAND, "floor goes from none to 1.00 ms"},
+    {"limit: 1s\n" COMMAND, "limit: 2s\n" COMMAND, "limit goes from 1.00 s to 2.00 s"},
+    {"limit: 1GiB\n" COMMAND "    limit: 1s", COMMAND "    limit: 1s", "1.00 GiB to none"},
+    {HARNESS "    limit: 9/s", HARNESS "    limit: 5/s", "limit goes from 9.00/s"},
+    {"max_regression: 1ms\n" COMMAND, COMMAND, "max_regression goes"},
+    {"max_growth: 1MiB/h\n" COMMAND, "max_growth: 2MiB/h\n" COMMAND, "2.00 MiB an hour"},
+    {COMMAND, COMMAND "    gate: false", "the gate is switched off"},
+    {COMMAND "    metrics: [memory]", COMMAND, "switched off in the metric memory"},
+    {COMMAND, COMMAND "    better: higher", "better is reversed", true},
+    {HARNESS, HARNESS "    rows: {x*: {threshold: 9%}}", "to 9% in the rows x*"},
+    {HARNESS, HARNESS "    rows: {x: {enabled: false}}", "the rows x are left out"},
+    {COMMAND "  b: {run: x}", COMMAND, "for b: the benchmark is removed"},
+    {COMMAND, COMMAND "    enabled: false", "disabled"},
+    {COMMAND, COMMAND "    paths: [x]", "paths now narrows"},
+    {COMMAND "    paths: ['src/**']", COMMAND "    paths: ['src/a/**']", "no longer covers src/**"},
+    {COMMAND "    paths: ['*.c']", COMMAND "    paths: ['/*.c']", "no longer covers *.c"},
+    {COMMAND "    paths: [src]", COMMAND "    paths: [src, '!src/a']", "no longer covers src/a"},
+    {"ignore: [x]\n" COMMAND, "ignore: [x, y/]\n" COMMAND, "policy: ignore now covers y/"},
+    {"always: [x]\n" COMMAND, COMMAND, "always no longer covers x"},
+    {COMMAND, "overlay: [src]\n" COMMAND, "overlay now"},
+    {"select: all\n" COMMAND, COMMAND, "select goes from all to paths"},
+    {"inconclusive: red\n" COMMAND, COMMAND, "inconclusive goes"},
+    {"removed: red\n" COMMAND, COMMAND, "removed goes"},
+    {COMMAND, "confidence: 99.9%\n" COMMAND, "red needs more evidence", true},
+    {"rounds: 12\n" COMMAND, COMMAND, "rounds goes from 12 to 8"},
+    {COMMAND, "time_budget: 1s\n" COMMAND, "time_budget goes"},
+    {COMMAND, "exit_codes: [0, 1]\n" COMMAND, "exit_codes"},
+    {"same_output: true\n" COMMAND, COMMAND, "same_output"},
+    {"stop_at: {cpu: 1s}\n" COMMAND, COMMAND, "stop_at.cpu"},
+    {COMMAND, "benchmarks: {a: {run: 'true'}}", "run is changed", true},
+    {COMMAND, "env: {SMALL: 1}\n" COMMAND, "env is changed", true},
+    {SERVICE, SERVICE "          expect_status: [2xx, 500]", "load.requests", true},
+    {COMMAND, COMMAND "accept: [{benchmark: a, up_to: 9%}]", "allows a to regress by 9%"},
+    {COMMAND "conformance: {s: {cases: x, run: y}}", COMMAND, "for s: the suite is removed"},
+};
+
+static Warnings loosening(const char *base_text, const char *candidate_text) {
+    Policy base = valid_policy(base_text, NULL), candidate = valid_policy(candidate_text, NULL);
+    Warnings warnings = {0};
+    policy_note_loosening(test_arena, &base, &candidate, &warnings);
+    return warnings;
+}
+
+TEST(each_loosening_is_told_once_and_its_reverse_is_not) {
+    for (const Change *change = changes; change < changes + COUNT_OF(changes); change++) {
+        Warnings warnings = loosening(change->stricter, change->looser);
+        require(warnings.count == 1, "%zu warnings for: %s", warnings.count, change->said);
+        assert_contains(warnings.items[0].message, change->said);
+        assert_string_equal(warnings.items[0].kind, "policy_loosened");
+        require(loosening(change->looser, change->stricter).count == change->either_way,
+                "the reverse of: %s", change->said);
+        assert_int_equal(loosening(change->looser, change->looser).count, 0);
+    }
+}
+
+TEST(moving_a_setting_loosens_nothing) {
+    assert_int_equal(loosening("threshold: 9%\n" COMMAND, COMMAND "    threshold: 9%").count, 0);
+    assert_int_equal(loosening("env: {A: 1, B: 2}\n" COMMAND, "env: {B: 2, A: 1}\n" COMMAND).count,
+                     0);
+}
+
+TEST(a_change_at_the_top_level_is_one_warning) {
+#define FIVE COMMAND "  b: &b {run: x}\n  c: *b\n  d: *b\n  e: *b\n"
+    Warnings warnings = loosening(FIVE, FIVE "threshold: 6%");
+    assert_int_equal(warnings.count, 1);
+    assert_contains(warnings.items[0].message, "for a, b, c and 2 more");
+}
+
+TEST(spent_and_expired_entries_accept_nothing) {
+    Policy base = valid_policy(COMMAND "accept: [{benchmark: a, up_to: 5%, reason: old}]", NULL);
+    Policy candidate = valid_policy(COMMAND "accept:\n"
+                                            "- {benchmark: a, up_to: 5.0%, reason: old}\n"
+                                            "- {benchmark: a, up_to: 5%, reason: new}\n"
+                                            "- {benchmark: a, up_to: 6%, until: 2028-02-28}\n"
+                                            "- {benchmark: a, up_to: 7%, until: 2028-02-29}\n",
+                                    NULL);
+    Warnings warnings = {0};
+    Acceptances live =
+        policy_live_acceptances(test_arena, &base, &candidate, "2028-02-29", &warnings);
+    assert_int_equal(live.count, 2);
+    assert_string_equal(live.items[0].reason, "new");
+    assert_string_equal(live.items[1].until, "2028-02-29");
+    assert_int_equal(warnings.count, 2);
+    assert_string_equal(warnings.items[0].kind, "accept_spent");
+    assert_string_equal(warnings.items[1].kind, "accept_expired");
+    live = policy_live_acceptances(test_arena, NULL, &candidate, "2028-01-01", &warnings);
+    assert_int_equal(live.count, 4);
+}
+
+TEST(trailers_are_read_as_git_writes_them) {
+    Acceptances found = {0};
+    Warnings warnings = {0};
+    policy_read_trailers(test_arena, "abc123",
+                         "Check escapes\r\n\r\nUse Perf-Accept: x 1% as below.\r\n\r\n"
+                         "    Perf-Accept: quoted 99% in an example\n\n"
+                         "Perf-Accept: parse 15% checks 100% of\r\n  the escapes\r\n"
+                         "perf-accept : codec/big file +2.5%\n"
+                         "Perf-Accept: \"50% full\" 3%, why\n"
+                         "Perf-Accept: parse 15 no sign\nPerf-Accept: 15% no name\n"
+                         "Perf-Accept: parse -5% negative\nPerf-Accept:",
+                         &found, &warnings);
+    assert_int_equal(found.count, 3);
+    assert_string_equal(found.items[0].benchmark, "parse");
+    assert_near(found.items[0].up_to, 0.15, 1e-12);
+    assert_string_equal(found.items[0].reason, "checks 100% of the escapes");
+    assert_string_equal(found.items[0].origin, "abc123");
+    assert_string_equal(found.items[1].benchmark, "codec/big file");
+    assert_string_equal(found.items[2].benchmark, "50% full");
+    assert_int_equal(warnings.count, 4);
+    assert_contains(warnings.items[0].message, "abc123");
+}
+
+RUN_TESTS(CASE(each_loosening_is_told_once_and_its_reverse_is_not),
+          CASE(moving_a_setting_loosens_nothing), CASE(a_change_at_the_top_level_is_one_warning),
+          CASE(spent_and_expired_entries_accept_nothing),
+          CASE(trailers_are_read_as_git_writes_them))
