@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -89,6 +90,14 @@ bool fd_write_all(int fd, const void *data, size_t size) {
         done += written < 0 ? 0 : (size_t)written;
     }
     return true;
+}
+
+bool fd_copy_all(int in, int out) {
+    for (;;) {
+        ssize_t sent = sendfile(out, in, NULL, GIB);
+        if (sent == 0 || (sent < 0 && errno != EINTR))
+            return sent == 0;
+    }
 }
 
 static bool write_and_close(int fd, const void *data, size_t size, bool durable) {

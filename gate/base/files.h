@@ -23,6 +23,8 @@ MUST_CHECK bool file_write(const char *path, const void *data, size_t size, Erro
 MUST_CHECK bool file_replace(const char *path, const void *data, size_t size, Error *error);
 // Writes all of it, through short writes and signals. False leaves the cause in errno.
 MUST_CHECK bool fd_write_all(int fd, const void *data, size_t size);
+// The same for all that is left to read of the regular file `in`.
+MUST_CHECK bool fd_copy_all(int in, int out);
 
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);

@@ -1,0 +1,139 @@
+#include "repo/graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// A time of 0 is taken for a commit that gives none.
+static int64_t committer_time(const char *line) {
+    const char *address_end = strrchr(line, '>');
+    return address_end ? strtoll(address_end + 1, NULL, 10) : 0;
+}
+
+static bool parse_commit(Arena *arena, Repo *repo, const char *id, Commit *commit) {
+    git_oid binary;
+    git_odb_object *object = NULL;
+    if (git_oid_fromstr(&binary, id) != 0 || git_odb_read(&object, repo->objects, &binary) != 0)
+        return false;
+    bool is_commit = git_odb_object_type(object) == GIT_OBJECT_COMMIT;
+    char *cursor = text_slice(arena, git_odb_object_data(object), git_odb_object_size(object));
+    git_odb_object_free(object);
+    *commit = (Commit){.id = text_copy(arena, id)};
+    for (char *line = text_next_line(&cursor); line && *line; line = text_next_line(&cursor))
+        if (text_starts_with(line, "parent "))
+            VEC_PUSH(arena, &commit->parents, line + strlen("parent "));
+        else if (text_starts_with(line, "committer "))
+            commit->time = committer_time(line);
+    const char *message = cursor ? cursor + strspn(cursor, "\r\n") : "";
+    commit->message = message;
+    commit->subject = text_slice(arena, message, strcspn(message, "\r\n"));
+    return is_commit;
+}
+
+static bool fail_commit_missing(const Repo *repo, const char *id, Error *error) {
+    Arena arena = {0};
+    error_set(error, ERROR_REPOSITORY, "this repository lacks the commit %s", id);
+    error_set_hint(error, "run `%s`", repo_fetch_commit_command(&arena, repo, id));
+    arena_free(&arena);
+    return false;
+}
+
+bool repo_read_commit(Arena *arena, Repo *repo, const char *id, Commit *commit, Error *error) {
+    return parse_commit(arena, repo, id, commit) || fail_commit_missing(repo, id, error);
+}
+
+static Node *node_named(Repo *repo, const char *id) {
+    size_t index = 0;
+    if (map_find(&repo->node_index, id, &index))
+        return repo->nodes.items[index];
+    Node *node = ARENA_NEW(&repo->arena, Node);
+    node->id = text_copy(&repo->arena, id);
+    map_put(&repo->arena, &repo->node_index, node->id, repo->nodes.count);
+    VEC_PUSH(&repo->arena, &repo->nodes, node);
+    return node;
+}
+
+static bool node_load(Repo *repo, Node *node) {
+    if (!node->loaded) {
+        Arena arena = {0};
+        Commit commit = {0};
+        node->loaded = true;
+        node->missing = !parse_commit(&arena, repo, node->id, &commit);
+        node->time = commit.time;
+        VEC_EACH (parent, &commit.parents)
+            VEC_PUSH(&repo->arena, &node->parents, node_named(repo, *parent));
+        arena_free(&arena);
+    }
+    return !node->missing;
+}
+
+bool graph_node(Repo *repo, const char *id, Node **node, Error *error) {
+    *node = node_named(repo, id);
+    return node_load(repo, *node) || fail_commit_missing(repo, id, error);
+}
+
+bool graph_load_parents(Repo *repo, Node *node) {
+    bool present = true;
+    VEC_EACH (parent, &node->parents)
+        present &= node_load(repo, *parent);
+    return present;
+}
+
+Walk walk_start(Arena *arena, Repo *repo) {
+    repo->walk++;
+    return (Walk){.repo = repo, .arena = arena};
+}
+
+unsigned walk_marks(const Walk *walk, const Node *node) {
+    return node->walk == walk->repo->walk ? node->marks : 0;
+}
+
+// The queue is a binary heap. Commits of one second keep the order in which they were met.
+static bool goes_first(const Walk *walk, size_t left, size_t right) {
+    const struct Queued *one = &walk->queue.items[left];
+    const struct Queued *other = &walk->queue.items[right];
+    return one->node->time != other->node->time ? one->node->time > other->node->time
+                                                : one->order < other->order;
+}
+
+static void swap(Walk *walk, size_t left, size_t right) {
+    struct Queued held = walk->queue.items[left];
+    walk->queue.items[left] = walk->queue.items[right];
+    walk->queue.items[right] = held;
+}
+
+void walk_mark(Walk *walk, Node *node, unsigned marks) {
+    unsigned before = walk_marks(walk, node);
+    if (node->missing || (before & marks) == marks)
+        return;
+    if (!before)
+        VEC_PUSH(walk->arena, &walk->marked, node);
+    node->walk = walk->repo->walk;
+    node->marks = before | marks;
+    VEC_PUSH(walk->arena, &walk->queue, (struct Queued){node, walk->pushed++});
+    for (size_t at = walk->queue.count - 1; at > 0 && goes_first(walk, at, (at - 1) / 2);) {
+        swap(walk, at, (at - 1) / 2);
+        at = (at - 1) / 2;
+    }
+}
+
+Node *walk_next(Walk *walk) {
+    if (walk->queue.count == 0)
+        return NULL;
+    Node *newest = walk->queue.items[0].node;
+    swap(walk, 0, --walk->queue.count);
+    for (size_t at = 0, child = 1; child < walk->queue.count; at = child, child = 2 * at + 1) {
+        child += child + 1 < walk->queue.count && goes_first(walk, child + 1, child);
+        if (!goes_first(walk, child, at))
+            break;
+        swap(walk, at, child);
+    }
+    return newest;
+}
+
+bool fail_history_missing(Arena *arena, const Repo *repo, const char *wanted, Error *error) {
+    error_set(error, ERROR_REPOSITORY, "this %s has too little history to find %s",
+              repo->shallow ? "shallow clone" : "repository", wanted);
+    return HINT(
+        error, "run `%s`",
+        repo_fetch_command(arena, repo, repo->shallow ? "--unshallow --tags" : "--tags", ""));
+}
