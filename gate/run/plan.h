@@ -30,7 +30,7 @@ typedef struct {
     struct Repo *repo;
     const char *root; // of the checkout
     Side base, candidate;
-    // What to check out: commit ids, or for --worktree a tree that exists only in `repo`'s memory.
+    // What to check out: commit ids, or for uncommitted work REPO_WORKTREE.
     const char *base_revision, *candidate_revision;
     Strings changed_paths;
     Policy policy;

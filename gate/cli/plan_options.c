@@ -1,0 +1,80 @@
+#include "cli/plan_options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SHARD_LIMIT 10000
+
+const CliOption plan_option_table[] = {
+    {"base", "REV", "compare with exactly this commit; also tag:GLOB and before:24h", false},
+    {"target", "BRANCH", "compare with the merge base with this branch", false},
+    {"candidate", "REV", "the commit to judge (default HEAD)", false},
+    {"worktree", NULL, "judge the uncommitted work", false},
+    {"policy", "FILE", "the policy (default perfgate.yml at the repository's root)", false},
+    {"policy-from", "SIDE", "take the policy from the base, or from the candidate (default)",
+     false},
+    {"profile", "NAME", "merge this profile into the policy", false},
+    {"all", NULL, "select every benchmark, whatever changed", false},
+    {"only", "GLOB", "of those selected, keep the ones with a matching name", true},
+    {"shard", "I/N", "take the Ith of N shares of the selection, from 1", false},
+    {0},
+};
+
+// 0 unless it is all digits and not too large.
+static int shard_number(const char *text, size_t length) {
+    long number = length < 9 && strspn(text, "0123456789") == length ? strtol(text, NULL, 10) : 0;
+    return number <= SHARD_LIMIT ? (int)number : 0;
+}
+
+static bool read_shard(const char *text, PlanOptions *options, Error *error) {
+    const char *slash = strchr(text, '/');
+    if (slash) {
+        options->shard_index = shard_number(text, (size_t)(slash - text));
+        options->shard_count = shard_number(slash + 1, strlen(slash + 1));
+    }
+    if (options->shard_index >= 1 && options->shard_index <= options->shard_count)
+        return true;
+    error_set(error, ERROR_USAGE, "--shard %s is not I/N with I from 1 to N, and N at most %d",
+              text, SHARD_LIMIT);
+    return HINT(error, "the first of four is --shard 1/4; add 1 to an index that counts from 0");
+}
+
+// An empty value is most often a variable that the pipeline did not set.
+static bool check_not_empty(const Cli *cli, Error *error) {
+    for (const CliOption *option = plan_option_table; option->name; option++) {
+        if (option->value && text_equal(cli_text(cli, option->name), "")) {
+            error_set(error, ERROR_USAGE, "--%s is empty", option->name);
+            return HINT(error,
+                        "if its value comes from a variable, check that the variable is set");
+        }
+    }
+    return true;
+}
+
+bool cli_plan_options(const Cli *cli, PlanOptions *options, Error *error) {
+    static const char *const sides[] = {"candidate", "base", NULL};
+    int side = 0;
+    if (!check_not_empty(cli, error) || !cli_choice(cli, "policy-from", sides, &side, error))
+        return false;
+    *options = (PlanOptions){.base = cli_text(cli, "base"),
+                             .target = cli_text(cli, "target"),
+                             .candidate = cli_text(cli, "candidate"),
+                             .worktree = cli_flag(cli, "worktree"),
+                             .policy_path = cli_text(cli, "policy"),
+                             .policy_from_base = side == 1,
+                             .profile = cli_text(cli, "profile"),
+                             .all = cli_flag(cli, "all"),
+                             .only = cli_texts(cli, "only")};
+    if (options->base && options->target) {
+        error_set(error, ERROR_USAGE, "--base and --target both choose the base");
+        return HINT(
+            error,
+            "give --base for exactly one commit, or --target for the merge base with a branch");
+    }
+    if (options->worktree && options->candidate && !text_equal(options->candidate, "HEAD")) {
+        error_set(error, ERROR_USAGE, "--candidate and --worktree both choose the candidate");
+        return HINT(error, "give one of them");
+    }
+    const char *shard = cli_text(cli, "shard");
+    return !shard || read_shard(shard, options, error);
+}

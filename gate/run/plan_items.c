@@ -1,0 +1,149 @@
+// What is to be measured: what the change reaches, less what --only and --shard leave out.
+#include "run/plan_steps.h"
+
+#include "base/glob.h"
+#include "base/map.h"
+#include "select/paths.h"
+#include "select/shard.h"
+
+#include <string.h>
+
+static bool is_enabled(const PlanItem *item) {
+    return item->benchmark ? item->benchmark->enabled : item->suite->enabled;
+}
+
+static void list_items(Planning *planning) {
+    Plan *plan = planning->plan;
+    VEC_EACH (benchmark, &plan->policy.benchmarks)
+        VEC_PUSH(planning->arena, &plan->items,
+                 (PlanItem){.benchmark = benchmark, .name = benchmark->name});
+    VEC_EACH (suite, &plan->policy.suites)
+        VEC_PUSH(planning->arena, &plan->items, (PlanItem){.suite = suite, .name = suite->name});
+}
+
+static void mark_added(Planning *planning) {
+    const Policy *base = planning->base_policy;
+    Map benchmarks = {0}, suites = {0};
+    if (!base || base == &planning->plan->policy)
+        return;
+    VEC_EACH (benchmark, &base->benchmarks)
+        map_put(planning->arena, &benchmarks, benchmark->name, 0);
+    VEC_EACH (suite, &base->suites)
+        map_put(planning->arena, &suites, suite->name, 0);
+    VEC_EACH (item, &planning->plan->items)
+        item->added = !map_find(item->benchmark ? &benchmarks : &suites, item->name, NULL);
+}
+
+static void select_reached(Planning *planning) {
+    Plan *plan = planning->plan;
+    Reach *reaches = ARENA_ARRAY(planning->arena, Reach, plan->items.count + 1);
+    Reach *reach = reaches;
+    VEC_EACH (item, &plan->items)
+        (reach++)->paths = item->benchmark ? &item->benchmark->paths : &item->suite->paths;
+    select_by_paths(planning->arena, &plan->policy, planning->policy_file, &planning->changes,
+                    reaches, plan->items.count);
+    reach = reaches;
+    VEC_EACH (item, &plan->items) {
+        bool always = item->benchmark && item->benchmark->select == SELECT_ALL;
+        item->selected = is_enabled(item) && (planning->options->all || always || reach->reached);
+        item->reason = !is_enabled(item)        ? "the policy says `enabled: false`"
+                       : planning->options->all ? "--all was given"
+                       : always                 ? "the policy says `select: all`"
+                                                : reach->reason;
+        reach++;
+    }
+}
+
+// A row's name, NAME/ROW, stands for the benchmark that gives the row.
+static bool is_named_by(const PlanItem *item, const char *glob) {
+    size_t length = strlen(item->name);
+    bool has_rows = item->benchmark &&
+                    (item->benchmark->kind == KIND_HARNESS || item->benchmark->kind == KIND_TESTS);
+    return glob_match_name(glob, item->name) ||
+           (has_rows && strncmp(glob, item->name, length) == 0 && glob[length] == '/');
+}
+
+static bool check_filter(const Planning *planning, const char *glob, Error *error) {
+    Strings names = {0};
+    const PlanItem *disabled = NULL;
+    VEC_EACH (item, &planning->plan->items) {
+        if (is_named_by(item, glob) && is_enabled(item))
+            return true;
+        disabled = is_named_by(item, glob) ? item : disabled;
+    }
+    if (disabled) {
+        error_set(error, ERROR_USAGE, "--only %s matches no benchmark that is enabled", glob);
+        return HINT(error, "%s has `enabled: false`; choose a --profile that enables it",
+                    disabled->name);
+    }
+    VEC_EACH (item, &planning->plan->items)
+        VEC_PUSH(planning->arena, &names, item->name);
+    error_set(error, ERROR_USAGE, "--only %s matches no benchmark", glob);
+    const char *nearest = text_nearest(glob, names.items, names.count);
+    return nearest ? HINT(error, "did you mean %s?", nearest)
+                   : HINT(error, "`perfgate select` lists them");
+}
+
+static bool apply_filters(Planning *planning, Error *error) {
+    const Strings *globs = &planning->options->only;
+    if (globs->count == 0)
+        return true;
+    VEC_EACH (glob, globs)
+        if (!check_filter(planning, *glob, error))
+            return false;
+    const char *left_out = text_format(planning->arena, "left out by --only %s",
+                                       text_join(planning->arena, globs, ", "));
+    bool any_selected = false;
+    VEC_EACH (item, &planning->plan->items) {
+        bool named = false;
+        VEC_EACH (glob, globs)
+            named |= is_named_by(item, *glob);
+        if (!named && item->selected) {
+            item->selected = false;
+            item->reason = left_out;
+        }
+        any_selected |= item->selected;
+    }
+    if (!any_selected)
+        warnings_add(
+            planning->arena, &planning->plan->warnings,
+            (Warning){"filter_not_reached",
+                      "the change reaches nothing that --only names, so nothing is measured",
+                      "add --all to measure it anyway"});
+    return true;
+}
+
+static void apply_shard(Planning *planning) {
+    Arena *arena = planning->arena;
+    Plan *plan = planning->plan;
+    int index = planning->options->shard_index, count = planning->options->shard_count;
+    Numbers weights = {0};
+    plan->shard = ARENA_NEW(arena, Shard);
+    *plan->shard = (Shard){.index = index, .count = count};
+    VEC_EACH (item, &plan->items) {
+        if (item->selected) {
+            VEC_PUSH(arena, &plan->shard->everything, item->name);
+            VEC_PUSH(arena, &weights, shard_weight(item->benchmark));
+        }
+    }
+    const int *shard = shard_assign(arena, weights.items, weights.count, count);
+    VEC_EACH (item, &plan->items) {
+        int owner = item->selected ? *shard++ : index;
+        if (owner != index) {
+            item->selected = false;
+            item->other_shard = true;
+            item->reason = text_format(arena, "it is in shard %d/%d", owner, count);
+        }
+    }
+}
+
+bool plan_select(Planning *planning, Error *error) {
+    list_items(planning);
+    mark_added(planning);
+    select_reached(planning);
+    if (!apply_filters(planning, error))
+        return false;
+    if (planning->options->shard_count > 0)
+        apply_shard(planning);
+    return true;
+}

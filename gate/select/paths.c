@@ -1,0 +1,131 @@
+#include "select/paths.h"
+
+#include "base/glob.h"
+#include "select/glob_index.h"
+
+#include <string.h>
+
+typedef struct {
+    Arena *arena;
+    Reach *targets;
+    size_t count, unreached;
+    GlobIndex index;
+    const char *reaches_all;      // why, once a file does
+    const Change *first_relevant; // that is not ignored
+    size_t relevant;
+    const char *first_ignored; // a clause that names the file and the glob
+} Selection;
+
+// A submodule's entry stands for all that is in it, and so for `lib/src/**` as much as `lib/**`.
+static const char *matching_glob(const Strings *globs, const Change *change) {
+    const char *match = glob_match_list(globs, change->path, change->submodule);
+    size_t length = strlen(change->path);
+    for (size_t i = 0; !match && change->submodule && i < globs->count; i++) {
+        const char *glob = glob_without_anchor(globs->items[i]);
+        if (strncmp(glob, change->path, length) == 0 && glob[length] == '/')
+            match = globs->items[i];
+    }
+    return match;
+}
+
+// Returns whether the file is now known to be in some target's paths.
+static bool offer(Selection *selection, Reach *target, const Change *change, bool claimed) {
+    const char *glob = claimed && target->reached ? NULL : matching_glob(target->paths, change);
+    if (glob && !target->reached) {
+        target->reached = true;
+        target->reason = text_format(selection->arena, "%s matches %s", change->path, glob);
+        selection->unreached--;
+    }
+    return claimed || glob;
+}
+
+static bool offer_to_all(Selection *selection, const Change *change) {
+    bool claimed = false;
+    if (change->submodule) {
+        for (size_t i = 0; i < selection->count; i++)
+            claimed = offer(selection, &selection->targets[i], change, claimed);
+        return claimed;
+    }
+    const Owners *owners = glob_index_look_up(&selection->index, change->path);
+    VEC_EACH (owner, owners)
+        claimed = offer(selection, &selection->targets[*owner], change, claimed);
+    return claimed;
+}
+
+static const char *why_it_reaches_all(Arena *arena, const Policy *policy, const char *policy_file,
+                                      const Change *change) {
+    if (text_equal(change->path, policy_file))
+        return text_format(arena, "the policy, %s, changed", policy_file);
+    const char *glob = matching_glob(&policy->always, change);
+    return glob ? text_format(arena, "%s matches %s in `always`", change->path, glob) : NULL;
+}
+
+static void consider(Selection *selection, const Policy *policy, const char *policy_file,
+                     const Change *change) {
+    Arena *arena = selection->arena;
+    if (!selection->reaches_all)
+        selection->reaches_all = why_it_reaches_all(arena, policy, policy_file, change);
+    const char *ignoring = glob_match_list(&policy->ignore, change->path, change->submodule);
+    if (ignoring) {
+        if (!selection->first_ignored)
+            selection->first_ignored =
+                text_format(arena, "%s matches %s in `ignore`", change->path, ignoring);
+        return;
+    }
+    if (selection->relevant++ == 0)
+        selection->first_relevant = change;
+    if (!offer_to_all(selection, change) && !selection->reaches_all)
+        selection->reaches_all = text_format(
+            arena, "%s changed, and no `paths` matches it, so it may reach anything", change->path);
+}
+
+static const char *why_skipped(const Selection *selection, const Reach *target, size_t changed) {
+    Arena *arena = selection->arena;
+    if (changed == 0)
+        return "no file changed";
+    if (!selection->first_relevant)
+        return changed == 1
+                   ? text_format(arena, "the only change is ignored: %s", selection->first_ignored)
+                   : text_format(arena, "all %zu changed files are ignored: %s, and so on", changed,
+                                 selection->first_ignored);
+    const char *paths = text_join(arena, target->paths, ", ");
+    size_t others = selection->relevant - 1;
+    if (others == 0)
+        return text_format(arena, "%s is outside its paths (%s)", selection->first_relevant->path,
+                           paths);
+    return text_format(arena, "%s and %zu other changed file%s are outside its paths (%s)",
+                       selection->first_relevant->path, others, text_plural(others), paths);
+}
+
+static void conclude(const Selection *selection, Reach *target, size_t changed) {
+    if (target->paths->count == 0 && selection->first_relevant) {
+        target->reached = true;
+        target->reason = text_format(selection->arena, "%s changed, and it has no `paths`",
+                                     selection->first_relevant->path);
+    } else if (selection->reaches_all) {
+        target->reached = true;
+        target->reason = selection->reaches_all;
+    } else {
+        target->reason = why_skipped(selection, target, changed);
+    }
+}
+
+void select_by_paths(Arena *arena, const Policy *policy, const char *policy_file,
+                     const Changes *changes, Reach *targets, size_t count) {
+    Arena scratch = {0};
+    Selection selection = {.arena = arena,
+                           .targets = targets,
+                           .count = count,
+                           .unreached = count,
+                           .index = {.arena = &scratch}};
+    for (size_t i = 0; i < count; i++) {
+        targets[i].reached = false;
+        glob_index_add(&selection.index, targets[i].paths, i);
+    }
+    for (size_t i = 0; i < changes->count && selection.unreached > 0 && !selection.reaches_all; i++)
+        consider(&selection, policy, policy_file, &changes->items[i]);
+    for (size_t i = 0; i < count; i++)
+        if (!targets[i].reached)
+            conclude(&selection, &targets[i], changes->count);
+    arena_free(&scratch);
+}
