@@ -1,0 +1,239 @@
+#include "run/arms.h"
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/map.h"
+#include "tree/anchor.h"
+#include "tree/build.h"
+#include "tree/copy.h"
+#include "tree/overlay.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+// One build command. Items that have the same one share it.
+typedef struct {
+    const Command *command;
+    const Surroundings *surroundings;
+    const char *owner; // the first item that needs it; NULL for the policy's own
+    bool base_must_pass;
+    bool base_failed;
+} Step;
+
+typedef struct {
+    Arena *arena; // the caller's
+    Arena own;    // for what is needed only while building
+    const Plan *plan;
+    const char *log_folder;
+    const EventSink *events;
+    Arms *arms;
+    Listing base_files, candidate_files;
+    int64_t file_time; // of every file, so that make finds none newer than another
+    VEC(Step) steps;
+    size_t *item_steps; // for each item, its step's index plus one; 0 for none
+    bool base_unusable;
+} Builder;
+
+static void warn_of_gaps(Builder *builder, const Strings *left_empty) {
+    Arena *arena = builder->arena;
+    Warnings *warnings = &builder->arms->warnings;
+    VEC_EACH (path, left_empty)
+        warnings_add(
+            arena, warnings,
+            (Warning){"empty_submodule",
+                      text_format(arena, "the submodule %s is left empty, as git leaves it", *path),
+                      "if a benchmark needs it, declare it in .gitmodules and fetch it"});
+    Strings idle = overlay_idle_globs(&builder->own, &builder->candidate_files,
+                                      &builder->plan->policy.overlay);
+    VEC_EACH (glob, &idle)
+        warnings_add(
+            arena, warnings,
+            (Warning){
+                "idle_overlay",
+                text_format(arena, "%s in `overlay` matches none of the candidate's files", *glob),
+                "mend the glob, or the arms may run different workloads"});
+}
+
+static bool list_files(Builder *builder, Error *error) {
+    const Plan *plan = builder->plan;
+    Arena *arena = &builder->own;
+    Listing base;
+    Strings left_empty = {0};
+    if (!repo_list_files(arena, plan->repo, plan->candidate_revision, &builder->candidate_files,
+                         &left_empty, error) ||
+        !repo_list_files(arena, plan->repo, plan->base_revision, &base, &left_empty, error))
+        return false;
+    builder->base_files =
+        overlay_apply(arena, &base, &builder->candidate_files, &plan->policy.overlay);
+    warn_of_gaps(builder, &left_empty);
+    const Listing both[] = {builder->base_files, builder->candidate_files};
+    return listings_check(both, COUNT_OF(both), error);
+}
+
+static const char *step_key(Arena *arena, const Step *step) {
+    Buffer key = {.arena = arena};
+    buffer_format(&key, "%d%s", step->surroundings->env_clear,
+                  command_describe(arena, step->command));
+    VEC_EACH (variable, &step->surroundings->env)
+        buffer_format(&key, "\x1f%s=%s", variable->name, variable->value);
+    return buffer_text(&key);
+}
+
+static Step item_step(const PlanItem *item) {
+    if (item->benchmark)
+        return (Step){.command = &item->benchmark->build,
+                      .surroundings = &item->benchmark->surroundings,
+                      .owner = item->name};
+    return (Step){.command = &item->suite->build,
+                  .surroundings = &item->suite->surroundings,
+                  .owner = item->name};
+}
+
+static void list_steps(Builder *builder) {
+    const Plan *plan = builder->plan;
+    Arena *arena = &builder->own;
+    Map by_key = {0};
+    Step top = {.command = &plan->policy.build, .surroundings = &plan->policy.surroundings};
+    VEC_EACH (item, &plan->items)
+        top.base_must_pass |= item->selected && !item->added;
+    if (command_is_set(top.command))
+        VEC_PUSH(arena, &builder->steps, top);
+    builder->item_steps = ARENA_ARRAY(arena, size_t, plan->items.count + 1);
+    for (size_t i = 0; i < plan->items.count; i++) {
+        const PlanItem *item = &plan->items.items[i];
+        Step step = item_step(item);
+        if (!item->selected || !command_is_set(step.command))
+            continue;
+        const char *key = step_key(arena, &step);
+        size_t index = 0;
+        Step *shared = map_find(&by_key, key, &index) ? &builder->steps.items[index] : NULL;
+        if (!shared) {
+            index = builder->steps.count;
+            map_put(arena, &by_key, key, index);
+            shared = VEC_PUSH(arena, &builder->steps, step);
+        }
+        shared->base_must_pass |= !item->added;
+        builder->item_steps[i] = index + 1;
+    }
+}
+
+static const char *describe_arm(Builder *builder, Arm arm) {
+    const Side *side = arm == ARM_CANDIDATE ? &builder->plan->candidate : &builder->plan->base;
+    return text_format(&builder->own, "the %s (%s%s)", arm_names[arm],
+                       side->uncommitted ? "uncommitted work on " : "",
+                       repo_short_id(&builder->own, side->commit));
+}
+
+static const char *log_path(Builder *builder, Arm arm) {
+    return text_format(&builder->own, "%s/build-%s.log", builder->log_folder, arm_names[arm]);
+}
+
+static bool run_step(Builder *builder, Arm arm, const Step *step, Error *error) {
+    Arena *arena = &builder->own;
+    const char *what = step->owner
+                           ? text_format(arena, "%s in %s", step->owner, describe_arm(builder, arm))
+                           : describe_arm(builder, arm);
+    BuildStep build = {.command = step->command,
+                       .surroundings = step->surroundings,
+                       .subject = text_format(arena, "the build of %s", what),
+                       .raw_log = path_join(arena, builder->arms->scratch.path, "build.log"),
+                       .log = log_path(builder, arm)};
+    event_progress(builder->events, text_format(arena, "building %s", what), 0, 0, NAN);
+    return folder_make(builder->log_folder, error) &&
+           build_run(&builder->arms->sites[arm], &build, error);
+}
+
+static bool make_arm(Builder *builder, Arm arm, Error *error) {
+    const Listing *files = arm == ARM_CANDIDATE ? &builder->candidate_files : &builder->base_files;
+    double started = clock_now();
+    if (!listing_write(files, builder->arms->sites[arm].tree, builder->file_time, error))
+        return false;
+    VEC_EACH (step, &builder->steps) {
+        if ((arm == ARM_CONTROL && step->base_failed) || run_step(builder, arm, step, error))
+            continue;
+        if (arm != ARM_BASE || step->base_must_pass || error->kind != ERROR_BUILD)
+            return false;
+        event_note(builder->events, "%s; only what the candidate adds needs it", error->message);
+        step->base_failed = true;
+        if (!step->owner) {
+            builder->base_unusable = true;
+            return true;
+        }
+    }
+    if (builder->steps.count > 0)
+        event_note(builder->events, "built %s in %s", describe_arm(builder, arm),
+                   quantity_format(&builder->own, clock_now() - started, UNIT_SECONDS));
+    return true;
+}
+
+// Looks for the paths from the scratch folder's name on: TMPDIR may be a link that a build
+// resolves.
+static const char *find_anchor(Builder *builder) {
+    const Site *base = &builder->arms->sites[ARM_BASE];
+    const char *scratch = builder->arms->scratch.path;
+    size_t skipped = (size_t)(path_base_name(scratch) - scratch);
+    Strings paths = {0};
+    VEC_PUSH(&builder->own, &paths, base->tree + skipped);
+    VEC_PUSH(&builder->own, &paths, base->tmp + skipped);
+    const char *found = anchor_find(&builder->own, base->tree, &paths);
+    if (found)
+        return found + strlen(base->tree) + (found[strlen(base->tree)] == '/');
+    found = anchor_find(&builder->own, base->tmp, &paths);
+    return found ? text_format(&builder->own, "{tmp}%s", found + strlen(base->tmp)) : NULL;
+}
+
+static bool make_control(Builder *builder, Error *error) {
+    const Site *base = &builder->arms->sites[ARM_BASE],
+               *control = &builder->arms->sites[ARM_CONTROL];
+    const char *anchor =
+        builder->steps.count > 0 && !builder->base_unusable ? find_anchor(builder) : NULL;
+    if (!anchor)
+        return tree_copy(base->tree, control->tree, error) &&
+               tree_copy(base->tmp, control->tmp, error);
+    event_note(builder->events,
+               "the control gets a build of its own, as %s holds the base's absolute path", anchor);
+    return make_arm(builder, ARM_CONTROL, error);
+}
+
+static bool make_sites(Builder *builder, Error *error) {
+    Arms *arms = builder->arms;
+    if (!scratch_open(builder->arena, &arms->scratch, error))
+        return false;
+    EACH_ARM (arm) {
+        if (!scratch_site(builder->arena, &arms->scratch, arm, builder->plan->root,
+                          &arms->sites[arm], error))
+            return false;
+        unlink(log_path(builder, arm)); // an earlier run's, in the same --out
+    }
+    return true;
+}
+
+// The candidate goes first: if a build is broken, it is most likely that one.
+bool arms_build(Arena *arena, const Plan *plan, const char *log_folder, const EventSink *events,
+                Arms *arms, Error *error) {
+    *arms = (Arms){.items = ARENA_ARRAY(arena, ItemBuild, plan->items.count + 1)};
+    Builder builder = {.arena = arena,
+                       .plan = plan,
+                       .log_folder = log_folder,
+                       .events = events,
+                       .arms = arms,
+                       .file_time = time(NULL) - 1};
+    list_steps(&builder);
+    bool built = list_files(&builder, error) && make_sites(&builder, error) &&
+                 make_arm(&builder, ARM_CANDIDATE, error) && make_arm(&builder, ARM_BASE, error) &&
+                 make_control(&builder, error);
+    for (size_t i = 0; built && i < plan->items.count; i++) {
+        size_t step = builder.item_steps[i];
+        arms->items[i].base_failed =
+            plan->items.items[i].selected &&
+            (builder.base_unusable || (step > 0 && builder.steps.items[step - 1].base_failed));
+    }
+    arena_free(&builder.own);
+    return built;
+}
+
+void arms_close(Arms *arms) {
+    scratch_close(&arms->scratch);
+}
