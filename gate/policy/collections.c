@@ -29,6 +29,8 @@ static bool add_text(const Field *item) {
 
 // Habits from other tools that would make a glob match nothing, silently.
 static const char *glob_mistake(const char *glob) {
+    if (*glob == '-' && strpbrk(glob, "/*"))
+        return "Put a space after the dash of a list item.";
     const char *brace = strchr(glob, '{');
     if (brace && (brace == glob || brace[-1] != '\\') && strchr(brace, ',') && strchr(brace, '}'))
         return "Globs are as in .gitignore, which has no {a,b}: list each alternative.";
@@ -65,6 +67,24 @@ static bool add_glob(const Field *item) {
                       "the glob `%.200s` would not match what it seems to", glob);
     VEC_PUSH(arena, (Strings *)item->target, anchor_glob(arena, glob));
     return true;
+}
+
+static bool read_texts(const Field *field) {
+    Strings *texts = field->target;
+    *texts = (Strings){0};
+    if (field->node->type == NODE_NULL)
+        return true;
+    if (field->key->type == VALUE_TEXTS)
+        return read_items(field, add_text);
+    if (!read_items(field, add_glob))
+        return false;
+    VEC_EACH (glob, texts) {
+        if (**glob != '!')
+            return true;
+    }
+    return texts->count == 0 ||
+           REFUSE(field->reader->error, field->node, "For everything else, put \"**\" first.",
+                  "`%s` only excludes, so it matches no file", field->key->name);
 }
 
 static bool add_exit_code(const Field *item) {
@@ -180,8 +200,6 @@ bool read_collection(const Field *field) {
     case VALUE_HEADERS:
         return read_pairs(field);
     default:
-        *(Strings *)field->target = (Strings){0};
-        return field->node->type == NODE_NULL ||
-               read_items(field, field->key->type == VALUE_GLOBS ? add_glob : add_text);
+        return read_texts(field);
     }
 }

@@ -85,6 +85,11 @@ static bool note_properties(Loader *loader, Node *node, const yaml_char_t *ancho
     return true;
 }
 
+static bool in_curly_quotes(const char *text) {
+    return (text_starts_with(text, "\u201c") && text_ends_with(text, "\u201d")) ||
+           (text_starts_with(text, "\u2018") && text_ends_with(text, "\u2019"));
+}
+
 static bool load_scalar(Loader *loader, Node *node) {
     const yaml_event_t *event = &loader->event;
     const char *text = (const char *)event->data.scalar.value;
@@ -94,6 +99,9 @@ static bool load_scalar(Loader *loader, Node *node) {
                       "this value holds a NUL character");
     node->text = text_slice(loader->arena, text, length);
     node->quoted = event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE || event->data.scalar.tag;
+    if (!node->quoted && in_curly_quotes(text))
+        return REFUSE(loader->error, node, "They come from pasting. Use straight ones: \" or '.",
+                      "YAML does not take curly quotes for quotes");
     bool null = length == 0 || text_equal(text, "~") || strcasecmp(text, "null") == 0;
     node->type = null && !node->quoted ? NODE_NULL : NODE_TEXT;
     loader->weight += length / BYTES_PER_WEIGHT;

@@ -105,8 +105,9 @@ static const char *hint_for_key(Arena *arena, const char *typed, unsigned places
     if (!elsewhere)
         return hint_choices(arena, name, &here, "keys here");
     const char *nearest = text_nearest(name, here.items, here.count);
-    return text_format(arena, "`%s` belongs %s.%s", name, places_describe(arena, elsewhere),
-                       nearest ? text_format(arena, " Or did you mean `%s`?", nearest) : "");
+    return text_format(arena, "%s`%s` belongs %s.",
+                       nearest ? text_format(arena, "Did you mean `%s`? ", nearest) : "", name,
+                       places_describe(arena, elsewhere));
 }
 
 bool refuse_unknown_key(const Reader *reader, Entry entry, unsigned places) {

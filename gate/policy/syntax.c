@@ -69,6 +69,17 @@ static bool advise_on_conflict(const Fault *fault, Advice *advice) {
     return true;
 }
 
+static bool advise_on_pasting(const Fault *fault, Advice *advice) {
+    const char *no_break = strstr(fault->text, ":\xc2\xa0");
+    if (text_starts_with(fault->line, "```"))
+        *advice = (Advice){fault->line, "the policy holds a Markdown code fence",
+                           "Delete the lines that start with ```."};
+    else if (no_break && no_break <= fault->at)
+        *advice = (Advice){no_break + 1, "this colon is followed by a no-break space",
+                           "It comes from pasting. Replace it with an ordinary space."};
+    return advice->at != NULL;
+}
+
 static bool advise_on_spacing(const Fault *fault, Advice *advice) {
     const char *indented = fault->line + strspn(fault->line, " ");
     if (*fault->at == '\t' || *indented == '\t')
@@ -159,8 +170,8 @@ static bool advise_on_layout(const Fault *fault, Advice *advice) {
 
 static Advice advise(const Fault *fault) {
     static bool (*const advisers[])(const Fault *, Advice *) = {
-        advise_on_conflict,        advise_on_spacing,  advise_on_quotes, advise_on_value,
-        advise_on_first_character, advise_on_brackets, advise_on_layout,
+        advise_on_conflict, advise_on_pasting,         advise_on_spacing,  advise_on_quotes,
+        advise_on_value,    advise_on_first_character, advise_on_brackets, advise_on_layout,
     };
     for (size_t i = 0; i < COUNT_OF(advisers); i++) {
         Advice advice = {0};

@@ -113,6 +113,13 @@ static const Mistake in_values[] = {
     {"build: [cmake -B out/x, make]\n", "with &&"},
     {"ignore: '*.{c,h}'\n", "list each alternative"},
     {"ignore: a/**, b/**\n", "as a list"},
+    {"ignore:\n  -docs/**\n", "space after the dash"},
+    {"ignore: ['!src']\n", "only excludes"},
+    {"ignore: [\u201csrc\u201d]\n", "1:10 *curly quotes"},
+    {"```yaml\nrounds: 9\n```\n", "1:1 *code fence"},
+    {"rounds:\u00a0"
+     "9\nfloor: 1s\n",
+     "1:8 *no-break"},
     {"ignore: ../x\n", "cannot hold `..`"},
     {"ignore: src\\lib\n", "with /"},
     {"env: {A: 'x{env:GITHUB_TOKEN}'}\n", "1:10 *token"},
