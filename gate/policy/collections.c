@@ -35,7 +35,8 @@ static const char *glob_mistake(const char *glob) {
     if (brace && (brace == glob || brace[-1] != '\\') && strchr(brace, ',') && strchr(brace, '}'))
         return "Globs are as in .gitignore, which has no {a,b}: list each alternative.";
     if (strchr(glob, '\n') || strstr(glob, ", ") || strstr(glob, " *") || strstr(glob, "* "))
-        return "Write several globs as a list: [\"src/**\", \"*.h\"].";
+        return "Write several globs as a list: [\"src/**\", \"*.h\"]. For a space in a name, write "
+               "?.";
     if (text_starts_with(glob, "../") || strstr(glob, "/../"))
         return "Globs start at the repository's root and cannot hold `..`.";
     const char *backslash = strchr(glob, '\\');
