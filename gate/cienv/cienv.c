@@ -245,7 +245,10 @@ static const struct {
     const char *signs[3]; // a container is often handed only some of the variables
     void (*read)(Arena *arena, CiEnvironment *ci);
 } systems[] = {
-    {CI_GITHUB, "GitHub Actions", {"GITHUB_ACTIONS", "GITHUB_EVENT_NAME"}, read_github},
+    {CI_GITHUB,
+     "GitHub Actions",
+     {"GITHUB_ACTIONS", "GITHUB_EVENT_NAME", "GITHUB_BASE_REF"},
+     read_github},
     {CI_GITLAB, "GitLab CI", {"GITLAB_CI", "CI_MERGE_REQUEST_DIFF_BASE_SHA"}, read_gitlab},
     {CI_BUILDKITE,
      "Buildkite",

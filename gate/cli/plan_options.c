@@ -39,22 +39,10 @@ static bool read_shard(const char *text, PlanOptions *options, Error *error) {
     return HINT(error, "the first of four is --shard 1/4; add 1 to an index that counts from 0");
 }
 
-// An empty value is most often a variable that the pipeline did not set.
-static bool check_not_empty(const Cli *cli, Error *error) {
-    for (const CliOption *option = plan_option_table; option->name; option++) {
-        if (option->value && text_equal(cli_text(cli, option->name), "")) {
-            error_set(error, ERROR_USAGE, "--%s is empty", option->name);
-            return HINT(error,
-                        "if its value comes from a variable, check that the variable is set");
-        }
-    }
-    return true;
-}
-
 bool cli_plan_options(const Cli *cli, PlanOptions *options, Error *error) {
     static const char *const sides[] = {"candidate", "base", NULL};
     int side = 0;
-    if (!check_not_empty(cli, error) || !cli_choice(cli, "policy-from", sides, &side, error))
+    if (!cli_choice(cli, "policy-from", sides, &side, error))
         return false;
     *options = (PlanOptions){.base = cli_text(cli, "base"),
                              .target = cli_text(cli, "target"),

@@ -2,7 +2,7 @@
 // until all that is left to visit lies below a common ancestor.
 #include "repo/graph.h"
 
-enum { FROM_CANDIDATE = 1, FROM_OTHER = 2, FROM_BOTH = 3, BELOW_COMMON = 4 };
+enum { FROM_CANDIDATE = 1, FROM_OTHER = 2, FROM_BOTH = 3, BELOW_COMMON = 4, ABOVE_COMMON = 8 };
 
 typedef struct {
     Walk walk;
@@ -125,15 +125,50 @@ static bool read_commits(Arena *arena, Repo *repo, const Nodes *nodes, Commits *
     return true;
 }
 
+static bool has_parent_marked(const Walk *walk, const Node *node, unsigned marks) {
+    VEC_EACH (parent, &node->parents)
+        if (walk_marks(walk, *parent) & marks)
+            return true;
+    return false;
+}
+
+static bool is_parent_of(const Node *node, const Node *child) {
+    VEC_EACH (parent, &child->parents)
+        if (*parent == node)
+            return true;
+    return false;
+}
+
+// Where the base's history is cut short, an old commit of the base can pass for the candidate's.
+// Those are kept that are newer than the cut, that build on shared history, or that are the
+// candidate itself or what it merges.
+static Nodes without_doubtful(Painting *painting, const Nodes *nodes) {
+    Walk *walk = &painting->walk;
+    Nodes of_base = {0}, kept = {0};
+    VEC_EACH (node, &walk->marked)
+        if ((*node)->marks & FROM_OTHER)
+            VEC_PUSH(walk->arena, &of_base, *node);
+    const Node *cut = newest_cut(walk->repo, &of_base);
+    for (size_t i = nodes->count; i > 0; i--)
+        if (has_parent_marked(walk, nodes->items[i - 1], FROM_OTHER | ABOVE_COMMON))
+            nodes->items[i - 1]->marks |= ABOVE_COMMON;
+    VEC_EACH (node, nodes)
+        if (!cut || (*node)->time > cut->time || ((*node)->marks & ABOVE_COMMON) ||
+            *node == painting->candidate || is_parent_of(*node, painting->candidate))
+            VEC_PUSH(walk->arena, &kept, *node);
+    return kept;
+}
+
 bool repo_commits_between(Arena *arena, Repo *repo, const char *base, const char *candidate,
                           Commits *commits, bool *complete, Error *error) {
     Painting painting;
     if (!paint(arena, repo, candidate, base, &painting, error))
         return false;
     Nodes nodes = candidate_commits(&painting);
+    Nodes certain = without_doubtful(&painting, &nodes);
     if (complete)
-        *complete = !newest_cut(repo, &nodes);
-    return read_commits(arena, repo, &nodes, commits, error);
+        *complete = certain.count == nodes.count && !newest_cut(repo, &nodes);
+    return read_commits(arena, repo, &certain, commits, error);
 }
 
 bool repo_first_parent_line(Arena *arena, Repo *repo, const char *base, const char *candidate,

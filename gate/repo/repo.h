@@ -70,7 +70,7 @@ MUST_CHECK bool repo_merge_base(Arena *arena, Repo *repo, const char *candidate,
                                 MergeBase *base, Error *error);
 
 // The commits that `candidate` has and `base` lacks, newest first. `complete` may be NULL; it is
-// false when some of them may not have been fetched.
+// false when the clone is too shallow to be sure of them all.
 MUST_CHECK bool repo_commits_between(Arena *arena, Repo *repo, const char *base,
                                      const char *candidate, Commits *commits, bool *complete,
                                      Error *error);

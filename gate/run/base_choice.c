@@ -176,12 +176,13 @@ static bool is_same_commit(const char *full, const char *maybe_short) {
     return maybe_short && text_starts_with(full, maybe_short);
 }
 
+// A pull_request_target job gets no trial merge, but may have asked for one.
 static bool is_trial_merge(const CiEnvironment *ci, const Commit *commit) {
-    if (!ci->merged_checkout || commit->parents.count != 2 ||
-        is_same_commit(commit->id, ci->head_commit))
+    if (commit->parents.count != 2 || is_same_commit(commit->id, ci->head_commit))
         return false;
-    return is_same_commit(commit->parents.items[1], ci->head_commit) || !ci->commit ||
-           is_same_commit(commit->id, ci->commit);
+    if (is_same_commit(commit->parents.items[1], ci->head_commit))
+        return ci->merged_checkout || (ci->system == CI_GITHUB && ci->target_branch);
+    return ci->merged_checkout && (!ci->commit || is_same_commit(commit->id, ci->commit));
 }
 
 static bool choose_named_by_ci(Arena *arena, const BaseQuestion *question, const char *id,
@@ -244,6 +245,10 @@ static bool choose_for_push(Arena *arena, const BaseQuestion *question, ChosenCo
 static bool choose_by_ci(Arena *arena, const BaseQuestion *question, ChosenCommit *choice,
                          Error *error) {
     const CiEnvironment *ci = question->ci;
+    // A repository that the job made for itself is not the one that the variables are about.
+    if (ci->commit && !repo_remote(question->repo) &&
+        !repo_try_resolve(arena, question->repo, ci->commit))
+        return true;
     Commit candidate;
     if (!repo_read_commit(arena, question->repo, question->candidate, &candidate, error))
         return false;

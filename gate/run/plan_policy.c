@@ -162,9 +162,15 @@ static const Policy *other_policy(Planning *planning, const char *revision, Erro
 static bool add_trailers(Planning *planning, Error *error) {
     Plan *plan = planning->plan;
     Commits commits;
+    bool complete = true;
     if (!repo_commits_between(planning->arena, plan->repo, plan->base.commit,
-                              plan->candidate.commit, &commits, NULL, error))
+                              plan->candidate.commit, &commits, &complete, error))
         return false;
+    if (!complete)
+        event_note(planning->events,
+                   "this shallow clone lacks some of the change's history, so Perf-Accept trailers "
+                   "are read from %zu commit%s only",
+                   commits.count, text_plural(commits.count));
     VEC_EACH (commit, &commits)
         policy_read_trailers(planning->arena, commit->id, commit->message, &plan->acceptances,
                              &plan->warnings);

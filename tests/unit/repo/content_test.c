@@ -162,6 +162,20 @@ TEST(submodules_are_each_commits_own_or_refused_by_name) {
     assert_string_equal(shell("cat '../out/my lib/deep/d'"), "d2");
 }
 
+TEST(lfs_files_are_each_commits_own_or_refused_by_name) {
+    fixture_start();
+    shell("git lfs install >/dev/null; git lfs track '*.bin' >/dev/null\n"
+          "echo old >'big one.bin'; save one; echo new >'big one.bin'; save two\n"
+          "git clone -q file://$PWD ../clone 2>/dev/null");
+    assert_ok(export_from("../clone", "two"));
+    assert_string_equal(shell("cat ../out/*.bin"), "new");
+    assert_false(export_from("../clone", "one"));
+    assert_contains(test_error->message, "LFS store lacks big one.bin");
+    follow_hint("../clone");
+    assert_ok(export_from("../clone", "one"));
+    assert_string_equal(shell("cat ../out/*.bin"), "old");
+}
+
 TEST(a_commit_with_unsafe_names_writes_nothing_outside) {
     fixture_start();
     shell("mkdir ../outside; blob=$(echo x | git hash-object -w --stdin)\n"
@@ -232,6 +246,7 @@ RUN_TESTS(CASE(a_diff_has_deletions_renames_modes_and_changes_of_type),
           CASE(a_file_is_read_through_links_that_stay_inside),
           CASE(partial_clones_diff_and_name_the_command_that_completes_them),
           CASE(submodules_are_each_commits_own_or_refused_by_name),
+          CASE(lfs_files_are_each_commits_own_or_refused_by_name),
           CASE(a_commit_with_unsafe_names_writes_nothing_outside),
           CASE(git_works_in_an_exported_folder_and_cannot_reach_the_original),
           CASE(repositories_that_cannot_be_read_are_refused_by_name),

@@ -99,6 +99,22 @@ TEST(a_shallow_merge_has_its_merge_base_also_in_a_linked_work_tree) {
     assert_contains(test_error->hint, "git fetch --unshallow");
 }
 
+TEST(a_commit_of_the_base_is_not_the_candidates_when_the_link_is_missing) {
+    fixture_start();
+    shell("save root; save fork; git branch feature; save a; save b; save tip; git checkout -q "
+          "feature; save work\n"
+          "git checkout -qb merged main; git merge -q --no-ff -m merge feature\n"
+          "git clone -q --depth 3 file://$PWD ../clone");
+    Repo *repo = fixture_open("../clone");
+    Commits commits;
+    bool complete = true;
+    assert_ok(repo_commits_between(test_arena, repo, fixture_commit(repo, "tip"),
+                                   fixture_commit(repo, "HEAD"), &commits, &complete, test_error));
+    require(commits.count == 2, "%zu commits", commits.count);
+    assert_string_equal(commits.items[1].subject, "work");
+    assert_false(complete);
+}
+
 TEST(the_first_parent_line_runs_from_the_oldest_to_the_candidate) {
     fixture_start();
     make_merge();
@@ -172,6 +188,7 @@ TEST(the_commit_before_a_time_is_on_the_first_parent_line) {
 
 RUN_TESTS(CASE(merge_bases_and_ranges_agree_with_git_on_random_histories),
           CASE(a_shallow_merge_has_its_merge_base_also_in_a_linked_work_tree),
+          CASE(a_commit_of_the_base_is_not_the_candidates_when_the_link_is_missing),
           CASE(the_first_parent_line_runs_from_the_oldest_to_the_candidate),
           CASE(unrelated_histories_have_no_merge_base_and_lack_nothing),
           CASE(the_nearest_tag_is_a_release_before_the_commit),
