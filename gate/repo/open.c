@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #define LIBGIT2_AT_LEAST(major, minor)                                                             \
     (LIBGIT2_VER_MAJOR * 100 + LIBGIT2_VER_MINOR >= (major)*100 + (minor))
 
@@ -44,11 +48,24 @@ static void start_library(void) {
     git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, 16 * MIB);
 }
 
+// libgit2 1.5 leaks inside this one call, for a repository with extensions or a missing work tree.
+// A handle that is never closed still shows, through the Repo that holds it.
+static int open_git(git_repository **git, const char *path, unsigned flags) {
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_disable();
+#endif
+    int status = git_repository_open_ext(git, path, flags, getenv("GIT_CEILING_DIRECTORIES"));
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_enable();
+#endif
+    return status;
+}
+
 static int open_whoever_owns_it(git_repository **git, const char *path, unsigned flags) {
 #if LIBGIT2_AT_LEAST(1, 5)
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
 #endif
-    int status = git_repository_open_ext(git, path, flags, getenv("GIT_CEILING_DIRECTORIES"));
+    int status = open_git(git, path, flags);
 #if LIBGIT2_AT_LEAST(1, 5)
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 1);
 #endif
@@ -90,16 +107,24 @@ static void release_repo(void *repo) {
     repo_close(repo);
 }
 
-static const char *choose_remote(Repo *repo) {
-    git_strarray names = {0};
-    const char *chosen = NULL;
-    if (git_remote_list(&names, repo->git) == 0) {
-        for (size_t i = 0; i < names.count; i++)
-            if (!chosen || text_equal(names.strings[i], "origin"))
-                chosen = text_copy(&repo->arena, names.strings[i]);
-        git_strarray_dispose(&names);
+static int consider_remote(const git_config_entry *entry, void *context) {
+    static const char section[] = "remote.", key[] = ".url";
+    Repo *repo = context;
+    size_t length = strlen(entry->name), around = strlen(section) + strlen(key);
+    if (length > around && text_starts_with(entry->name, section) &&
+        text_ends_with(entry->name, key)) {
+        const char *name = text_slice(&repo->arena, entry->name + strlen(section), length - around);
+        repo->remote = !repo->remote || text_equal(name, "origin") ? name : repo->remote;
     }
-    return chosen;
+    return 0;
+}
+
+// Not git_remote_list, which in libgit2 1.5 leaks 20 kB for every other setting.
+static void choose_remote(Repo *repo) {
+    git_config *config = NULL;
+    if (git_repository_config(&config, repo->git) == 0)
+        git_config_foreach(config, consider_remote, repo);
+    git_config_free(config);
 }
 
 // Takes over `git`. NULL when its objects cannot be read.
@@ -122,7 +147,7 @@ static Repo *wrap(git_repository *git, const char *prefix) {
     repo->prefix = text_copy(&repo->arena, prefix);
     // libgit2 would look in a linked work tree's own folder, where it never is.
     repo->shallow = path_exists(repo_common_path(&repo->arena, repo, "shallow"));
-    repo->remote = choose_remote(repo);
+    choose_remote(repo);
     return repo;
 }
 
@@ -137,7 +162,7 @@ static bool check_declared_safe(Repo *repo, Error *error) {
 static bool open_from(const char *start, Repo **repo, Error *error) {
     unsigned flags = GIT_REPOSITORY_OPEN_CROSS_FS;
     git_repository *git = NULL;
-    int status = git_repository_open_ext(&git, start, flags, getenv("GIT_CEILING_DIRECTORIES"));
+    int status = open_git(&git, start, flags);
     // libgit2 words a foreign owner in two ways, and knows fewer forms of safe.directory than git.
     bool foreign = status != 0 &&
                    (strstr(git_reason(), "not owned by") || strstr(git_reason(), "safe.directory"));

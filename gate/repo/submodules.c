@@ -1,6 +1,7 @@
 // Finding a submodule's commit among the repositories that are on this machine already.
 #include "repo/internal.h"
 
+#include "base/encoding.h"
 #include "base/files.h"
 
 #include <string.h>
@@ -37,9 +38,10 @@ static Declaration find_declaration(Arena *arena, Repo *repo, const char *revisi
     Declaration section = {0};
     if (!repo_read_file(arena, repo, revision, ".gitmodules", 4 * MIB, &text, &ignored))
         return (Declaration){.name = path}; // a partial clone may lack it; this is the usual name
+    if (!text.data || !encoding_decode(arena, text, &text, &ignored))
+        return section;
     char *cursor = text.data;
-    for (char *line = cursor ? text_next_line(&cursor) : NULL; line;
-         line = text_next_line(&cursor)) {
+    for (char *line = text_next_line(&cursor); line; line = text_next_line(&cursor)) {
         line = text_trim(line);
         char *equals = strchr(line, '=');
         if (strncasecmp(line, header, strlen(header)) == 0) {

@@ -88,6 +88,9 @@ static bool find_changes(Planning *planning, Error *error) {
         return false;
     VEC_EACH (change, &planning->changes)
         VEC_PUSH(planning->arena, &plan->changed_paths, change->path);
+    if (!strings_contain(&plan->changed_paths, planning->policy_file) &&
+        plan_policy_differs(planning))
+        VEC_PUSH(planning->arena, &planning->changes, (Change){.path = planning->policy_file});
     return true;
 }
 

@@ -142,6 +142,14 @@ bool plan_use_base_policy(Planning *planning, Error *error) {
     return put_in_force(planning, name_at(planning, base), text, error);
 }
 
+bool plan_policy_differs(Planning *planning) {
+    Bytes base, candidate;
+    Error unreadable;
+    return read_at(planning, planning->plan->base_revision, &base, &unreadable) &&
+           read_at(planning, planning->plan->candidate_revision, &candidate, &unreadable) &&
+           base.data && candidate.data && !is_same_text(planning->arena, base, candidate);
+}
+
 // The policy that is not in force. NULL when it is absent or cannot be used.
 static const Policy *other_policy(Planning *planning, const char *revision, Error *trouble) {
     Arena *arena = planning->arena;

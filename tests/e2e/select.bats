@@ -69,6 +69,16 @@ expect_reason() {
     expect_reason render 'src/parser/words.txt changed, and no'
 }
 
+@test "a policy behind a link has changed when what the link leads to has" {
+    mkdir docs
+    mv perfgate.yml docs/policy.yml
+    ln -s docs/policy.yml perfgate.yml
+    commit
+    echo 'threshold: 3%' >>docs/policy.yml
+    commit
+    expect_selected 'parse render whole'
+}
+
 @test "both ends of a rename count, and so do a deletion and a mode" {
     git mv src/parser/lexer.c src/render/lexer.c
     commit
