@@ -83,3 +83,7 @@ const char *secrets_redact(Arena *arena, const char *text) {
             text = text_replace(arena, text, *secret, "***");
     return text;
 }
+
+bool secrets_withdrawn(void) {
+    return withdrawn.count > 0;
+}

@@ -11,6 +11,8 @@ bool secret_is_token_name(const char *name);
 // /proc, and with them any variable that quotes one. Call it first in main.
 void secrets_withdraw(void);
 
+bool secrets_withdrawn(void);
+
 // getenv that also sees what was withdrawn.
 const char *secret_getenv(const char *name);
 

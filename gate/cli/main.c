@@ -5,6 +5,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "proc/process.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -56,12 +57,15 @@ static bool dispatch(Cli *cli, char **words, Error *error) {
         cli_print(help_for_command(cli->arena, command));
         return true;
     }
-    return command->run(cli, error);
+    return process_init(error) && command->run(cli, error);
 }
 
 int main(int count, char **words) {
     occupy_standard_streams();
     secrets_withdraw();
+    // A measured program of the same user could otherwise read the tokens from this memory.
+    if (secrets_withdrawn())
+        process_seal_memory();
     interrupt_install();
     words += count > 0;
     Arena arena = {0};

@@ -44,7 +44,8 @@ typedef struct {
     StartStep failed_step;
     double started, ended; // on clock_now
     double user, system;
-    double queued; // seconds that its first thread was ready but had no processor
+    // The first thread alone: seconds on a processor, and ready to run but without one.
+    double first_thread_cpu, first_thread_queued;
     double peak_memory;
     double page_faults, voluntary_switches;
     int leftovers; // processes that outlived the first
@@ -56,6 +57,9 @@ typedef struct {
 // Starts the small process from which keepers are made. A child inherits its parent's size as its
 // peak memory, so call this before perfgate grows; keeper_open does if nobody has.
 MUST_CHECK bool process_init(Error *error);
+
+// Keeps other processes of the same user from reading the memory of this one and its keepers.
+void process_seal_memory(void);
 
 // Runs a program to its end. A program that fails is an outcome; false means that perfgate could
 // not do its part or was interrupted. Nothing is left running either way.
@@ -79,8 +83,8 @@ void keeper_close(Keeper *keeper);
 MUST_CHECK bool keeper_run(Keeper *keeper, Arena *arena, const ProcessSpec *spec,
                            ProcessOutcome *outcome, Error *error);
 
-// Starts a program and gives its process id, which is also its process group; 0 when it could not
-// be started. Either way keeper_finish tells the outcome. `pid` may be NULL, which saves a wait.
+// Starts a program and gives its process id, which is also its process group, or 0. Whether it
+// could be executed is part of the outcome. `pid` may be NULL, which saves a wait.
 MUST_CHECK bool keeper_start(Keeper *keeper, const ProcessSpec *spec, pid_t *pid, Error *error);
 
 // Readable, for poll, once the program has ended.

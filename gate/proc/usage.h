@@ -13,3 +13,6 @@ typedef struct {
 
 // Over all descendants of `ancestor`, such as keeper_pid, but not the ancestor itself.
 TreeUsage usage_of_descendants(pid_t ancestor, bool count_descriptors);
+
+// Their memory with each shared page divided among its users. Exact after a fork, but slow.
+double usage_proportional_memory(pid_t ancestor);

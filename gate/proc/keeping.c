@@ -1,0 +1,249 @@
+#include "proc/keeping.h"
+
+#include "base/clock.h"
+#include "proc/drain.h"
+#include "proc/launch.h"
+#include "proc/procfs.h"
+#include "proc/reaping.h"
+#include "proc/usage.h"
+#include "proc/watch.h"
+
+#include <errno.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// What the first process leaves behind, such as a `tee`, gets this long to finish.
+#define LEFTOVER_GRACE 0.1
+// Waking the keeper for every line would slow a program that prints many.
+#define OUTPUT_REST 0.001
+enum { LITTLE_OUTPUT = 32 << 10 };
+
+typedef struct {
+    int socket, child_signals;
+    LaunchNote *note;
+    Drain drain;
+    double rest_until; // the pipes are not polled before this
+    pid_t program;     // 0 once it has been reaped
+    double kill_at;    // after a request to terminate
+    ProcessOutcome outcome;
+} Keeping;
+
+static _Noreturn void leave(Keeping *keeping) {
+    reap_by_force(&keeping->outcome);
+    _exit(0);
+}
+
+static void reap_program(Keeping *keeping) {
+    ProcessOutcome *outcome = &keeping->outcome;
+    outcome->ended = clock_now();
+    outcome->started = keeping->note->started;
+    ThreadTimes before, after;
+    if (procfs_parse_times(keeping->note->schedstat, &before) &&
+        procfs_thread_times(keeping->program, keeping->program, &after)) {
+        outcome->first_thread_cpu = after.cpu;
+        outcome->first_thread_queued = after.queued - before.queued;
+    }
+    int status = 0;
+    reap_child(keeping->program, &status, outcome);
+    outcome->end = WIFSIGNALED(status) ? PROCESS_SIGNALLED : PROCESS_EXITED;
+    outcome->code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+    keeping->program = 0;
+}
+
+// Each child is peeked at first, because the program's scheduler figures go when it is reaped.
+static void reap_children(Keeping *keeping) {
+    struct signalfd_siginfo ignored;
+    if (read(keeping->child_signals, &ignored, sizeof ignored) < 0)
+        return;
+    for (;;) {
+        siginfo_t child = {0};
+        if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 || !child.si_pid)
+            return;
+        if (child.si_pid == keeping->program)
+            reap_program(keeping);
+        else
+            reap_child(child.si_pid, NULL, &keeping->outcome);
+    }
+}
+
+// Attends to children and output until something happens or `until`. True when a request waits.
+static bool attend(Keeping *keeping, double until) {
+    double now = clock_now();
+    bool resting = now < keeping->rest_until;
+    struct pollfd watched[] = {{.fd = keeping->socket, .events = POLLIN},
+                               {.fd = keeping->child_signals, .events = POLLIN},
+                               {.fd = keeping->drain.pipes[0], .events = POLLIN},
+                               {.fd = keeping->drain.pipes[1], .events = POLLIN}};
+    struct timespec timeout =
+        clock_timespec((resting ? fmin(until, keeping->rest_until) : until) - now);
+    ppoll(watched, COUNT_OF(watched) - (resting ? DRAIN_PIPES : 0), &timeout, NULL);
+    if (watched[1].revents)
+        reap_children(keeping);
+    if ((watched[2].revents || watched[3].revents) && drain_read(&keeping->drain) < LITTLE_OUTPUT)
+        keeping->rest_until = clock_now() + OUTPUT_REST;
+    return watched[0].revents;
+}
+
+static Request receive_request(Keeping *keeping) {
+    Request request;
+    if (!wire_receive(keeping->socket, &request, sizeof request))
+        leave(keeping);
+    return request;
+}
+
+static void take_termination(Keeping *keeping) {
+    Request request = receive_request(keeping);
+    keeping->kill_at = fmin(keeping->kill_at, clock_now() + request.grace);
+    if (keeping->program && request.grace > 0) {
+        kill(-keeping->program, SIGTERM);
+        kill(-keeping->program, SIGCONT);
+    }
+}
+
+static void kill_program(Keeping *keeping) {
+    kill(-keeping->program, SIGKILL);
+    kill(keeping->program, SIGKILL);
+    double give_up = clock_now() + 10;
+    while (keeping->program && clock_now() < give_up)
+        if (attend(keeping, give_up))
+            take_termination(keeping);
+}
+
+static void end_leftovers(Keeping *keeping, bool politely) {
+    double until = politely ? clock_now() + LEFTOVER_GRACE : 0;
+    while (reap_ended(&keeping->outcome)) {
+        if (clock_now() >= until) {
+            keeping->outcome.leftovers = usage_of_descendants(getpid(), false).processes;
+            reap_by_force(&keeping->outcome);
+            return;
+        }
+        if (attend(keeping, until))
+            take_termination(keeping);
+    }
+}
+
+static void supervise(Keeping *keeping, const ProcessSpec *spec) {
+    ProcessOutcome *outcome = &keeping->outcome;
+    Watch watch = watch_begin(spec->limits, clock_now());
+    StopCause cause = STOP_NONE;
+    while (keeping->program && !cause && clock_now() < keeping->kill_at) {
+        if (attend(keeping, fmin(watch.next_look, keeping->kill_at)))
+            take_termination(keeping);
+        if (keeping->program)
+            cause = watch_look(&watch, clock_now(), outcome, keeping->drain.total);
+    }
+    bool killed = keeping->program != 0;
+    if (killed)
+        kill_program(keeping);
+    if (killed || !spec->spare_leftovers)
+        end_leftovers(keeping, !killed);
+    drain_read(&keeping->drain);
+    StopCause passed = watch_end(&watch, outcome, keeping->drain.total);
+    outcome->stopped_by = cause ? cause : passed;
+    if (keeping->note->failure)
+        *outcome = (ProcessOutcome){.end = PROCESS_NOT_STARTED,
+                                    .code = keeping->note->failure,
+                                    .failed_step = keeping->note->failed_step};
+    else if (outcome->stopped_by || keeping->program)
+        outcome->end = PROCESS_STOPPED;
+}
+
+static const char *next_string(const char **cursor) {
+    const char *text = *cursor;
+    *cursor += strlen(text) + 1;
+    return text;
+}
+
+static const char *next_path(const char **cursor) {
+    const char *path = next_string(cursor);
+    return *path ? path : NULL;
+}
+
+static void next_strings(Arena *arena, const char **cursor, Strings *strings) {
+    strings->items = ARENA_ARRAY(arena, const char *, strings->count + 1);
+    for (size_t i = 0; i < strings->count; i++)
+        strings->items[i] = next_string(cursor);
+}
+
+static void receive_spec(Keeping *keeping, Arena *arena, Request *request) {
+    char *strings = arena_alloc(arena, request->strings_size, 1);
+    if (!wire_receive(keeping->socket, strings, request->strings_size))
+        leave(keeping);
+    const char *cursor = strings;
+    request->spec.dir = next_path(&cursor);
+    request->spec.stdin_path = next_path(&cursor);
+    request->spec.log_path = next_path(&cursor);
+    next_strings(arena, &cursor, &request->spec.arguments);
+    next_strings(arena, &cursor, &request->spec.environment);
+}
+
+static void start(Keeping *keeping, const ProcessSpec *spec) {
+    int ends[DRAIN_PIPES];
+    drain_close(&keeping->drain);
+    pid_t pid = drain_open(&keeping->drain, spec, ends)
+                    ? launch(spec, ends[0], ends[1], keeping->note)
+                    : -1;
+    keeping->outcome = (ProcessOutcome){0};
+    if (pid < 0)
+        *keeping->note = (LaunchNote){.failure = errno, .failed_step = START_SYSTEM};
+    keeping->program = pid < 0 ? 0 : pid;
+    keeping->kill_at = INFINITY;
+    keeping->rest_until = 0;
+    for (size_t i = 0; i < DRAIN_PIPES; i++)
+        if (ends[i] >= 0)
+            close(ends[i]);
+    siginfo_t ignored;
+    if (pid > 0 && spec->start_stopped)
+        waitid(P_PID, (id_t)pid, &ignored, WSTOPPED | WEXITED | WNOWAIT);
+}
+
+static bool send_report(const Keeping *keeping) {
+    const Drain *drain = &keeping->drain;
+    Report report = {keeping->outcome, drain->tail_size, drain->log_failure};
+    report.outcome.output_hash = drain->hash;
+    report.outcome.output.size = report.outcome.stopped_by == STOP_OUTPUT ? 0 : drain->kept_size;
+    return wire_send(keeping->socket, &report, sizeof report) &&
+           drain_send(drain, keeping->socket, report.outcome.output.size);
+}
+
+static bool serve(Keeping *keeping, Request *request) {
+    Arena arena = {0};
+    receive_spec(keeping, &arena, request);
+    start(keeping, &request->spec);
+    bool connected =
+        !request->wants_pid || wire_send(keeping->socket, &keeping->program, sizeof(pid_t));
+    if (connected)
+        supervise(keeping, &request->spec);
+    arena_free(&arena);
+    return connected && send_report(keeping);
+}
+
+void keep(int socket) {
+    setsid();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    struct sigaction quiet_stops = {.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP};
+    sigaction(SIGCHLD, &quiet_stops, NULL);
+    sigset_t child_signal;
+    sigemptyset(&child_signal);
+    sigaddset(&child_signal, SIGCHLD);
+    Keeping keeping = {.socket = socket,
+                       .child_signals = signalfd(-1, &child_signal, SFD_CLOEXEC | SFD_NONBLOCK),
+                       .note = launch_init(),
+                       .drain = DRAIN_CLOSED};
+    pid_t own = getpid();
+    bool connected =
+        keeping.child_signals >= 0 && keeping.note && wire_send(socket, &own, sizeof own);
+    while (connected) {
+        if (!attend(&keeping, INFINITY))
+            continue;
+        Request request = receive_request(&keeping);
+        connected = request.kind != REQUEST_START || serve(&keeping, &request);
+    }
+    leave(&keeping);
+}

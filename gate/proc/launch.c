@@ -1,0 +1,130 @@
+#include "proc/launch.h"
+
+#include "base/clock.h"
+#include "proc/environment.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// A child's peak memory starts at what it inherited, and forking costs by the mapping. Between
+// fork and exec it calls only the C library, so the other libraries are left behind.
+static int leave_library_behind(struct dl_phdr_info *library, size_t size, void *context) {
+    static const char *const needed[] = {"/libc.", "/libc-", "/ld-", "/ld.", "/ld64", "san."};
+    (void)size, (void)context;
+    for (size_t i = 0; i < COUNT_OF(needed); i++)
+        if (!strchr(library->dlpi_name, '/') || strstr(library->dlpi_name, needed[i]))
+            return 0;
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    for (size_t i = 0; i < library->dlpi_phnum; i++) {
+        uintptr_t start = library->dlpi_addr + library->dlpi_phdr[i].p_vaddr;
+        if (library->dlpi_phdr[i].p_type == PT_LOAD)
+            madvise((void *)(start - start % page), library->dlpi_phdr[i].p_memsz + start % page,
+                    MADV_DONTFORK);
+    }
+    return 0;
+}
+
+extern void __asan_init(void) __attribute__((weak));
+
+LaunchNote *launch_init(void) {
+    // A preloaded library or a sanitizer stands between the child and the C library.
+    if (!getenv("LD_PRELOAD") && access("/etc/ld.so.preload", F_OK) != 0 && !__asan_init)
+        dl_iterate_phdr(leave_library_behind, NULL);
+    void *page =
+        mmap(NULL, sizeof(LaunchNote), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    return page == MAP_FAILED ? NULL : page;
+}
+
+static _Noreturn void give_up(LaunchNote *note, StartStep step) {
+    note->failure = errno;
+    note->failed_step = step;
+    _exit(127);
+}
+
+// Like execvpe, but with the program's own PATH, and never through a shell.
+static void execute(const ProcessSpec *spec, const char *search) {
+    char *const *arguments = (char *const *)spec->arguments.items;
+    char *const *environment = (char *const *)spec->environment.items;
+    const char *name = arguments[0];
+    size_t name_size = strlen(name) + 1;
+    if (strchr(name, '/')) {
+        execve(name, arguments, environment);
+        return;
+    }
+    int failure = ENOENT;
+    for (const char *folder = search;; folder++) {
+        char path[PATH_MAX];
+        size_t length = strcspn(folder, ":");
+        if (length + 1 + name_size <= sizeof path) {
+            memcpy(path, folder, length);
+            path[length] = '/';
+            memcpy(path + length + 1, name, name_size);
+            execve(length ? path : name, arguments, environment);
+            failure = errno == ENOENT || errno == ENOTDIR ? failure : errno;
+        }
+        folder += length;
+        if (!*folder)
+            break;
+    }
+    errno = failure;
+}
+
+static void note_start(LaunchNote *note) {
+    int fd = open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
+    if (fd >= 0 && read(fd, note->schedstat, sizeof note->schedstat - 1) < 0)
+        note->schedstat[0] = '\0';
+    note->started = clock_now();
+}
+
+static _Noreturn void become_program(const ProcessSpec *spec, const char *search, int stdout_fd,
+                                     int stderr_fd, LaunchNote *note) {
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (spec->dir && chdir(spec->dir) != 0)
+        give_up(note, START_DIR);
+    // The keeper's own standard input is /dev/null.
+    int input = spec->stdin_path ? open(spec->stdin_path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
+    if (input < 0 || dup2(input, STDIN_FILENO) < 0)
+        give_up(note, START_STDIN);
+    if (dup2(stdout_fd, STDOUT_FILENO) < 0 || dup2(stderr_fd, STDERR_FILENO) < 0)
+        give_up(note, START_SYSTEM);
+    if (spec->pinned) {
+        cpu_set_t one = {0};
+        CPU_SET((size_t)spec->cpu, &one);
+        sched_setaffinity(0, sizeof one, &one);
+    }
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    if (spec->start_stopped) {
+        prctl(PR_SET_DUMPABLE, 1); // so that a profiler may attach
+        kill(getpid(), SIGSTOP);
+    }
+    note_start(note);
+    execute(spec, search);
+    give_up(note, START_EXEC);
+}
+
+pid_t launch(const ProcessSpec *spec, int stdout_fd, int stderr_fd, LaunchNote *note) {
+    const char *search = environment_get(&spec->environment, "PATH");
+    search = search ? search : getenv("PATH");
+    *note = (LaunchNote){.started = clock_now()};
+    // Not fork(), which runs handlers in the libraries that were left behind.
+    pid_t pid = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+    if (pid == 0)
+        become_program(spec, search ? search : "/usr/local/bin:/usr/bin:/bin", stdout_fd, stderr_fd,
+                       note);
+    if (pid > 0)
+        setpgid(pid, pid);
+    return pid;
+}

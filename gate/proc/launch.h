@@ -1,0 +1,19 @@
+// From a keeper's fork to the program's exec.
+#pragma once
+
+#include "proc/process.h"
+
+// Written by the child into a page that it shares with the keeper.
+typedef struct {
+    double started;
+    char schedstat[96]; // as it stood just before exec
+    int failure;        // errno; 0 while all is well
+    StartStep failed_step;
+} LaunchNote;
+
+// Once in each keeper. NULL when there is no memory for the page.
+LaunchNote *launch_init(void);
+
+// The spec's arguments and environment must each have a NULL after their last item. Returns the
+// child, which leads its own process group, or -1.
+pid_t launch(const ProcessSpec *spec, int stdout_fd, int stderr_fd, LaunchNote *note);

@@ -1,0 +1,20 @@
+// A keeper's watch over the limits of a running tree.
+#pragma once
+
+#include "proc/process.h"
+
+typedef struct {
+    Limits limits;
+    double started, next_look;
+    double cpu; // the most seen
+    double last_memory, peak_memory;
+} Watch;
+
+Watch watch_begin(Limits limits, double now);
+
+// Looks at the tree when a look is due. `reaped` is what the keeper has collected already.
+StopCause watch_look(Watch *watch, double now, const ProcessOutcome *reaped, size_t output);
+
+// Completes the outcome's totals. A program that passed a limit between two looks is stopped all
+// the same, so that its class does not depend on when the keeper looked.
+StopCause watch_end(const Watch *watch, ProcessOutcome *outcome, size_t output);

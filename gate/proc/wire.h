@@ -1,0 +1,34 @@
+// What perfgate and a keeper say to each other over their socket. Both are the same executable,
+// so structs go as they are.
+#pragma once
+
+#include "proc/process.h"
+
+enum { TAIL_SIZE = 4096 };
+
+typedef enum { REQUEST_START, REQUEST_TERMINATE } RequestKind;
+
+// A start is followed by `strings_size` bytes: the folder, the input, the log, the arguments and
+// the environment, each ended by NUL. The spec's pointers mean nothing to the keeper.
+typedef struct {
+    RequestKind kind;
+    ProcessSpec spec;
+    size_t strings_size;
+    bool wants_pid; // the keeper then answers with a pid_t
+    double grace;
+} Request;
+
+// Followed by `outcome.output.size` bytes of standard output and `tail_size` bytes of tail.
+typedef struct {
+    ProcessOutcome outcome;
+    size_t tail_size;
+    int log_failure; // errno of a failed write to the log
+} Report;
+
+// Both go on through signals; false means that the other side is gone.
+MUST_CHECK bool wire_send(int socket, const void *data, size_t size);
+MUST_CHECK bool wire_receive(int socket, void *data, size_t size);
+
+MUST_CHECK bool wire_send_descriptor(int socket, int descriptor);
+// -1 when the other side is gone.
+int wire_receive_descriptor(int socket);

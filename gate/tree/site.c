@@ -1,0 +1,80 @@
+#include "tree/site.h"
+
+#include "base/files.h"
+#include "base/secrets.h"
+#include "proc/environment.h"
+#include "proc/machine.h"
+
+#include <stdlib.h>
+
+bool site_port(Site *site, const char *name, int *port, Error *error) {
+    VEC_EACH (known, &site->ports) {
+        *port = known->number;
+        if (text_equal(known->name, name))
+            return true;
+    }
+    if (!machine_free_port(port, error))
+        return false;
+    VEC_PUSH(site->arena, &site->ports, (SitePort){text_copy(site->arena, name), *port});
+    return true;
+}
+
+static bool resolve_variable(const char *name, const char **value, Error *error) {
+    if (secret_is_token_name(name)) {
+        error_set(error, ERROR_POLICY, "{env:%s} is a forge's token", name);
+        return HINT(error, "tokens never reach a measured program; use a credential of its own");
+    }
+    *value = getenv(name);
+    if (!*value) {
+        error_set(error, ERROR_POLICY, "{env:%s} is used, but %s %s", name, name,
+                  secret_getenv(name) ? "holds a forge's token" : "is not set");
+        return HINT(error, "set %s where perfgate runs", name);
+    }
+    secrets_remember(*value);
+    return true;
+}
+
+static bool resolve(void *context, Arena *arena, const char *name, const char *argument,
+                    const char **value, Error *error) {
+    Site *site = context;
+    if (text_equal(name, "env") && argument)
+        return resolve_variable(argument, value, error);
+    if (text_equal(name, "port")) {
+        int port;
+        if (!site_port(site, argument ? argument : "", &port, error))
+            return false;
+        *value = text_format(arena, "%d", port);
+        return true;
+    }
+    const Pair plain[] = {{"tree", site->tree},      {"tmp", site->tmp},
+                          {"root", site->root},      {"results", site->results},
+                          {"case", site->case_path}, {"arm", arm_names[site->arm]}};
+    for (size_t i = 0; !argument && i < COUNT_OF(plain); i++)
+        if (text_equal(name, plain[i].name))
+            *value = plain[i].value;
+    return true;
+}
+
+Placeholders site_placeholders(Site *site) {
+    return (Placeholders){resolve, site};
+}
+
+bool site_process_spec(Arena *arena, Site *site, const Surroundings *surroundings,
+                       const Command *command, CommandStyle style, ProcessSpec *spec,
+                       Error *error) {
+    Placeholders placeholders = site_placeholders(site);
+    *spec = (ProcessSpec){
+        .environment = surroundings->env_clear ? (Strings){0} : environment_inherited(arena),
+        .dir = surroundings->dir ? path_join(arena, site->tree, surroundings->dir) : site->tree,
+        .limits = surroundings->stop_at};
+    VEC_EACH (variable, &surroundings->env) {
+        const char *value;
+        if (!placeholders_expand(arena, variable->value, &placeholders, &value, error))
+            return false;
+        environment_set(arena, &spec->environment, variable->name, value);
+    }
+    if (surroundings->stdin_path && !placeholders_expand(arena, surroundings->stdin_path,
+                                                         &placeholders, &spec->stdin_path, error))
+        return false;
+    return command_arguments(arena, command, style, &placeholders, &spec->arguments, error);
+}
