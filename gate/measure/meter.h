@@ -26,6 +26,8 @@ typedef struct {
     bool warm;
     // Whether lockstep on this benchmark needs solo witness rounds.
     bool needs_witness;
+    // When set, why a green from lockstep must be confirmed by solo rounds, as a clause.
+    const char *solo_must_confirm;
 
     // The rows whose verdict is open, set by the loop; empty means all. A meter may measure
     // only these, and must then set `filtered`, so that the rest do not count as removed.
@@ -54,6 +56,9 @@ typedef struct {
 } Meter;
 
 const Meter *meter_for(const Benchmark *benchmark);
+
+// Gives up lockstep for the rest of the benchmark.
+void bench_go_solo(Bench *bench, const char *reason);
 
 // Whether the arm takes part in rounds.
 bool bench_has_arm(const Bench *bench, Arm arm);

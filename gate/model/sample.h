@@ -13,6 +13,8 @@ typedef struct {
     const char *unit;
     Better better;
     bool gated; // unless the policy says otherwise
+    // What the value would be had the warm-up inside this process been kept; 0 when none was cut.
+    double with_warmup;
 } Figure;
 
 // The figures of one benchmark. A harness's row, a test or a named request becomes the benchmark
