@@ -1,0 +1,26 @@
+// What the threads of a running tree are doing, seen from outside.
+#pragma once
+
+#include "proc/procfs.h"
+
+// Counts over many looks at a program. CPU time against wall time could not tell a sleeper from a
+// program whose processor was taken; the states of its threads can.
+typedef struct {
+    size_t looks;
+    size_t waiting;  // looks that found no thread ready to run
+    size_t parallel; // looks that found several
+    bool escaped;    // a process had left the program's process group
+} Behaviour;
+
+typedef struct {
+    int live, runnable;
+    bool escaped;
+} Look;
+
+Look activity_look(const Descendants *tree, pid_t group);
+
+// `weight` is how many ordinary looks this one stands for.
+void behaviour_add_look(Behaviour *behaviour, Look look, size_t weight);
+void behaviour_merge(Behaviour *into, const Behaviour *from);
+double behaviour_waiting_share(const Behaviour *behaviour);
+double behaviour_parallel_share(const Behaviour *behaviour);
