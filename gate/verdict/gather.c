@@ -1,0 +1,236 @@
+// From a round's samples into the tally: matching rows and metrics across the arms.
+#include "verdict/tally.h"
+
+#include "base/glob.h"
+
+#include <math.h>
+
+typedef struct {
+    const Row *of[ARM_COUNT];
+} RowByArm;
+
+static const Acceptance *find_acceptance(const Tally *tally, const char *name) {
+    const Acceptance *widest = NULL;
+    for (size_t i = 0; tally->acceptances && i < tally->acceptances->count; i++) {
+        const Acceptance *entry = &tally->acceptances->items[i];
+        if ((glob_match_name(entry->benchmark, name) ||
+             glob_match_name(entry->benchmark, tally->benchmark->name)) &&
+            (!widest || entry->up_to > widest->up_to))
+            widest = entry;
+    }
+    return widest;
+}
+
+static size_t row_position(Tally *tally, const char *row) {
+    size_t position;
+    if (map_find(&tally->row_index, row ? row : "", &position))
+        return position;
+    RowTally fresh = {.name = tally->benchmark->name};
+    if (row) {
+        fresh.row = text_copy(tally->arena, row);
+        fresh.name = text_format(tally->arena, "%s/%s", tally->benchmark->name, row);
+    }
+    fresh.acceptance = find_acceptance(tally, fresh.name);
+    map_put(tally->arena, &tally->row_index, row ? fresh.row : "", tally->rows.count);
+    VEC_PUSH(tally->arena, &tally->rows, fresh);
+    return tally->rows.count - 1;
+}
+
+static bool stands_for_its_unit(const Row *row, const Figure *figure) {
+    VEC_EACH (other, &row->figures)
+        if (text_equal(other->unit, figure->unit) && (other->gated || other < figure))
+            return false;
+    return true;
+}
+
+static MetricTally *find_metric(const RowTally *row, const char *name) {
+    VEC_EACH (metric, &row->metrics)
+        if (text_equal(metric->name, name))
+            return metric;
+    return NULL;
+}
+
+static bool names_metric(const RuleLayer *layer, const char *name) {
+    VEC_EACH (entry, &layer->metrics)
+        if (text_equal(entry->name, name))
+            return true;
+    return false;
+}
+
+static bool learn_metric(Tally *tally, RowTally *row, const Row *given, const Figure *figure,
+                         Error *error) {
+    const Rules *rules = &tally->benchmark->rules;
+    const MetricTally *known = find_metric(row, figure->name);
+    if (known && !text_equal(known->unit, figure->unit)) {
+        error_set(error, ERROR_MEASUREMENT,
+                  "%s: \"%s\" comes in \"%s\" and in \"%s\", which cannot be converted", row->name,
+                  figure->name, known->unit, figure->unit);
+        return HINT(error, "report it in one kind of unit in both commits, or under a new name");
+    }
+    if (known)
+        return true;
+    MetricTally metric = {.name = text_copy(tally->arena, figure->name),
+                          .unit = text_copy(tally->arena, figure->unit),
+                          .named = names_metric(&rules->benchmark, figure->name) ||
+                                   names_metric(&rules->top, figure->name)};
+    MetricIdentity identity = {.row = row->row,
+                               .third_party = row->row && tally->benchmark->kind != KIND_SERVICE,
+                               .name = metric.name,
+                               .unit = metric.unit,
+                               .better = figure->better,
+                               .gated = figure->gated,
+                               .stands_for_its_unit = stands_for_its_unit(given, figure)};
+    if (!rules_resolve(rules, &identity, &metric.criteria, error)) {
+        error_prefix(error, "%s: ", row->name);
+        return false;
+    }
+    VEC_PUSH(tally->arena, &row->metrics, metric);
+    return true;
+}
+
+static void close_with(Tally *tally, RowTally *row, Arm arm, const char *clause) {
+    row->closed = true;
+    row->mishap =
+        (Mishap){.happened = true,
+                 .status = arm == ARM_CANDIDATE ? STATUS_FAILED : STATUS_BASE_FAILED,
+                 .reason = text_format(tally->arena, "the %s %s", arm_names[arm], clause)};
+}
+
+// A side either gives a row or a metric in every round or in none. Returns the arm that broke
+// that, or ARM_COUNT.
+static int unreliable_arm(const bool present[ARM_COUNT], bool first, bool *in_base,
+                          bool *in_candidate) {
+    if (first) {
+        *in_base = present[ARM_BASE] || present[ARM_CONTROL];
+        *in_candidate = present[ARM_CANDIDATE];
+    }
+    EACH_ARM (arm)
+        if (present[arm] != (arm == ARM_CANDIDATE ? *in_candidate : *in_base))
+            return (int)arm;
+    return ARM_COUNT;
+}
+
+static void add_values(Tally *tally, RowTally *row, MetricTally *metric, const RowByArm *given,
+                       Phase phase) {
+    const Figure *figures[ARM_COUNT];
+    bool present[ARM_COUNT];
+    EACH_ARM (arm) {
+        figures[arm] = given->of[arm] ? row_find_figure(given->of[arm], metric->name) : NULL;
+        present[arm] = figures[arm] && isfinite(figures[arm]->value);
+    }
+    bool first = !metric->in_base && !metric->in_candidate;
+    int arm_at_fault = unreliable_arm(present, first, &metric->in_base, &metric->in_candidate);
+    if (arm_at_fault != ARM_COUNT) {
+        if (metric->criteria.gated)
+            close_with(tally, row, (Arm)arm_at_fault,
+                       text_format(tally->arena, "gives \"%s\" in some runs only", metric->name));
+        return;
+    }
+    if (metric->named && metric->criteria.gated && row->in_candidate && metric->in_base &&
+        !metric->in_candidate)
+        close_with(
+            tally, row, ARM_CANDIDATE,
+            text_format(tally->arena, "gives no \"%s\", which the policy gates", metric->name));
+    Paired *paired = phase == PHASE_WITNESS ? &metric->witnessed : &metric->measured;
+    EACH_ARM (arm)
+        if (present[arm])
+            VEC_PUSH(tally->arena, &paired->values[arm], figures[arm]->value);
+}
+
+static bool add_row(Tally *tally, RowTally *row, const RowByArm *given, Phase phase, Error *error) {
+    bool present[ARM_COUNT];
+    EACH_ARM (arm) {
+        present[arm] = given->of[arm] != NULL;
+        if (present[arm] && given->of[arm]->error) {
+            close_with(tally, row, arm,
+                       text_format(tally->arena, "reported an error: %s", given->of[arm]->error));
+            return true;
+        }
+    }
+    bool first = !row->in_base && !row->in_candidate;
+    int arm_at_fault = unreliable_arm(present, first, &row->in_base, &row->in_candidate);
+    if (arm_at_fault != ARM_COUNT) {
+        close_with(tally, row, (Arm)arm_at_fault, "gives this row in some runs only");
+        return true;
+    }
+    EACH_ARM (arm)
+        for (size_t i = 0; given->of[arm] && i < given->of[arm]->figures.count; i++)
+            if (!learn_metric(tally, row, given->of[arm], &given->of[arm]->figures.items[i], error))
+                return false;
+    VEC_EACH (metric, &row->metrics)
+        add_values(tally, row, metric, given, phase);
+    row->rounds += phase == PHASE_MEASURE;
+    return true;
+}
+
+static bool check_metric_names(const Tally *tally, const RuleLayer *layer, const char *glob,
+                               Error *error) {
+    Strings known = {0};
+    VEC_EACH (row, &tally->rows)
+        VEC_EACH (metric, &row->metrics)
+            if (layer->metrics.count && (!glob || (row->row && glob_match_name(glob, row->row))) &&
+                !strings_contain(&known, metric->name))
+                VEC_PUSH(tally->arena, &known, metric->name);
+    VEC_EACH (entry, &layer->metrics) {
+        if (!known.count || strings_contain(&known, entry->name))
+            continue;
+        const char *nearest = text_nearest(entry->name, known.items, known.count);
+        error_set(error, ERROR_POLICY, "benchmark \"%s\" has no metric \"%s\"",
+                  tally->benchmark->name, entry->name);
+        return nearest ? HINT(error, "did you mean \"%s\"?", nearest)
+                       : HINT(error, "it gives: %s", text_join(tally->arena, &known, ", "));
+    }
+    return true;
+}
+
+static bool make_rulebook(Tally *tally, Error *error) {
+    const Benchmark *benchmark = tally->benchmark;
+    if (!tally->rows.count) {
+        error_set(error, ERROR_POLICY, "benchmark \"%s\" has no row left to measure",
+                  benchmark->name);
+        return HINT(error, "`rows` switches off every row that it gives");
+    }
+    RulebookTerms terms = {tally->confidence, 0, benchmark->rounds, benchmark->max_rounds, false};
+    VEC_EACH (row, &tally->rows) {
+        VEC_EACH (metric, &row->metrics) {
+            terms.tests += metric->criteria.gated ? tally->policy_size : 0;
+            terms.has_limit |= metric->criteria.gated && !isnan(metric->criteria.limit);
+        }
+    }
+    tally->rulebook = rulebook_make(tally->arena, terms);
+    tally->ruled = true;
+    VEC_EACH (rule, &benchmark->rules.rows)
+        if (!check_metric_names(tally, &rule->layer, rule->glob, error))
+            return false;
+    return check_metric_names(tally, &benchmark->rules.benchmark, NULL, error);
+}
+
+static bool has_error(const RowByArm *given) {
+    return given->of[ARM_CANDIDATE] && given->of[ARM_CANDIDATE]->error;
+}
+
+bool tally_add(Tally *tally, const Round *round, bool filtered, Error *error) {
+    Arena scratch = {0};
+    size_t room = tally->rows.count;
+    EACH_ARM (arm)
+        room += round->samples[arm].rows.count;
+    RowByArm *given = ARENA_ARRAY(&scratch, RowByArm, room);
+    // The candidate first, so that rows are listed in its order.
+    for (size_t arm = ARM_COUNT; arm--;)
+        VEC_EACH (row, &round->samples[arm].rows)
+            if (rules_row_enabled(&tally->benchmark->rules, row->name))
+                given[row_position(tally, row->name)].of[arm] = row;
+    bool ok = true;
+    for (size_t i = 0; ok && i < tally->rows.count; i++) {
+        bool absent =
+            !given[i].of[ARM_BASE] && !given[i].of[ARM_CONTROL] && !given[i].of[ARM_CANDIDATE];
+        RowTally *row = &tally->rows.items[i];
+        // A row that has its verdict can still fail, and witnesses come after it.
+        bool wanted = !row->closed || round->phase == PHASE_WITNESS || has_error(&given[i]);
+        if (wanted && !row->mishap.happened && !(absent && filtered))
+            ok = add_row(tally, row, &given[i], round->phase, error);
+    }
+    arena_free(&scratch);
+    *(round->phase == PHASE_WITNESS ? &tally->witness_rounds : &tally->rounds) += 1;
+    return ok && (tally->ruled || make_rulebook(tally, error));
+}

@@ -1,0 +1,61 @@
+// The decision on one metric. Pure: paired values and criteria in, a status out.
+#pragma once
+
+#include "model/result.h"
+#include "stats/sequential.h"
+
+// One value per round and arm. For a metric that only the candidate has, the others are empty.
+typedef struct {
+    Numbers values[ARM_COUNT];
+} Paired;
+
+// The risks, and the boundaries that follow from them, shared by a benchmark's metrics.
+typedef struct {
+    size_t required, most;        // rounds
+    Boundary red, ok;             // for the comparison with base and control
+    Boundary limit_red, limit_ok; // for the candidate's own values
+} Rulebook;
+
+typedef struct {
+    double confidence;
+    size_t tests; // gated metrics that share the risk of a false red
+    int rounds, max_rounds;
+    bool has_limit;
+} RulebookTerms;
+
+// The required rounds are raised until red is reachable.
+Rulebook rulebook_make(Arena *arena, RulebookTerms terms);
+
+typedef struct {
+    const Paired *paired;
+    const Criteria *criteria;
+    double accepted; // the worsening that an `accept` entry allows; NaN for none
+    double scale;    // turns values into those of the program running alone; 1 for solo rounds
+    bool last;       // no round will follow
+} Question;
+
+typedef enum {
+    GROUND_NONE,
+    GROUND_THRESHOLD,
+    GROUND_MAX_REGRESSION,
+    GROUND_LIMIT,
+    GROUND_FLOOR,   // ok only because of it
+    GROUND_CONTROL, // inconclusive: the control disagreed with the base
+} Ground;
+
+typedef struct {
+    Status status; // ok, improved, regressed, accepted, new or inconclusive
+    bool settled;  // more rounds will not change it
+    bool looks_regressed;
+    Ground ground;
+    size_t rounds;
+    double base, candidate, change, interval[2], control_change;
+} Judgement;
+
+Judgement judge(Rulebook *rulebook, const Question *question);
+
+// How many of the candidate's comparisons with base and control are within `factor` times the
+// allowance.
+size_t judge_count_within(const Question *question, double factor);
+// How many of the candidate's values keep to the limit.
+size_t judge_count_under_limit(const Question *question);

@@ -1,0 +1,143 @@
+#include "verdict/reasons.h"
+
+#include "stats/summary.h"
+
+#include <math.h>
+
+// Real optimisations reach this now and then; a benchmark that has stopped doing its work, often.
+#define SUSPICIOUS_GAIN 5.0
+
+static const char *describe_change(Arena *arena, const MetricTally *metric) {
+    const Judgement *judgement = &metric->judgement;
+    if (isfinite(judgement->change))
+        return text_format(arena, "%s %s", metric->name, change_format(arena, judgement->change));
+    return text_format(arena, "%s went from %s to %s", metric->name,
+                       quantity_format(arena, judgement->base, metric->unit),
+                       quantity_format(arena, judgement->candidate, metric->unit));
+}
+
+static const char *describe_allowance(Arena *arena, const MetricTally *metric) {
+    const Criteria *criteria = &metric->criteria;
+    double relative = criteria->threshold * fabs(metric->judgement.base);
+    if (criteria->floor > fmin(relative, criteria->max_regression))
+        return text_format(arena, "the floor of %s",
+                           quantity_format(arena, criteria->floor, metric->unit));
+    if (metric->judgement.ground == GROUND_MAX_REGRESSION ||
+        (metric->judgement.ground != GROUND_THRESHOLD && criteria->max_regression < relative))
+        return text_format(arena, "the max_regression of %s",
+                           quantity_format(arena, criteria->max_regression, metric->unit));
+    if (isinf(criteria->threshold))
+        return text_format(arena, "the limit of %s",
+                           quantity_format(arena, criteria->limit, metric->unit));
+    return text_format(arena, "the %s threshold", percent_format(arena, criteria->threshold));
+}
+
+static const char *open_reason(Arena *arena, const MetricTally *metric, const char *change) {
+    const Judgement *judgement = &metric->judgement;
+    if (judgement->ground == GROUND_CONTROL)
+        return text_format(arena, "%s, but the control, which is the base again, differs by %s",
+                           change, change_format(arena, judgement->control_change));
+    return text_format(arena, "%s, and %zu rounds did not settle it against %s", change,
+                       judgement->rounds, describe_allowance(arena, metric));
+}
+
+const char *metric_reason(Arena *arena, const RowTally *row, const MetricTally *metric) {
+    const Judgement *judgement = &metric->judgement;
+    const char *change = describe_change(arena, metric);
+    if (judgement->ground == GROUND_LIMIT)
+        return text_format(arena, "%s is %s, %s the limit of %s", metric->name,
+                           quantity_format(arena, judgement->candidate, metric->unit),
+                           judgement->status == STATUS_REGRESSED ? "beyond"
+                                                                 : "too near to tell from",
+                           quantity_format(arena, metric->criteria.limit, metric->unit));
+    const Acceptance *acceptance = row->acceptance;
+    switch (judgement->status) {
+    case STATUS_NEW:
+    case STATUS_REMOVED:
+        return text_format(arena, "only the %s gives %s",
+                           judgement->status == STATUS_NEW ? "candidate" : "base",
+                           row->in_base && row->in_candidate ? metric->name : "it");
+    case STATUS_INCONCLUSIVE:
+        return open_reason(arena, metric, change);
+    case STATUS_REGRESSED:
+    case STATUS_ACCEPTED:
+        if (!acceptance)
+            return text_format(arena, "%s, beyond %s", change, describe_allowance(arena, metric));
+        return text_format(arena, "%s, %s the %s accepted by %s: %s", change,
+                           judgement->status == STATUS_ACCEPTED ? "within" : "beyond",
+                           percent_format(arena, acceptance->up_to), acceptance->origin,
+                           acceptance->reason ? acceptance->reason : "no reason given");
+    case STATUS_IMPROVED:
+        return change;
+    default:
+        return text_format(arena, "%s, within %s", change, describe_allowance(arena, metric));
+    }
+}
+
+// The least change that the control arm shows this machine to resolve, in all the rounds taken.
+static double resolution(const MetricTally *metric) {
+    const Numbers *values = metric->measured.values;
+    Arena arena = {0};
+    Numbers ratios = {0};
+    for (size_t i = 0; i < values[ARM_BASE].count; i++)
+        if (values[ARM_BASE].items[i] > 0 && values[ARM_CONTROL].items[i] > 0)
+            VEC_PUSH(&arena, &ratios,
+                     log(values[ARM_CONTROL].items[i] / values[ARM_BASE].items[i]));
+    // Three standard errors of a median.
+    double least =
+        3 * 1.25 * stats_robust_deviation(ratios.items, ratios.count) / sqrt((double)ratios.count);
+    arena_free(&arena);
+    return least;
+}
+
+static void warn_of_noise(Arena *arena, const MetricTally *metric, Warnings *warnings) {
+    const Criteria *criteria = &metric->criteria;
+    double least = resolution(metric);
+    bool floor_covers_it = criteria->floor > least * fabs(metric->judgement.base);
+    if (!(least > criteria->threshold) || floor_covers_it ||
+        metric->judgement.status == STATUS_REGRESSED)
+        return;
+    warnings_add(
+        arena, warnings,
+        (Warning){"threshold_below_noise",
+                  text_format(arena,
+                              "identical code differs so much here that %zu rounds resolve "
+                              "only about %.0f%% in %s, and the threshold is %s",
+                              metric->judgement.rounds, ceil(least * 100), metric->name,
+                              percent_format(arena, criteria->threshold)),
+                  "raise `threshold` or `max_rounds`, or use a quieter machine; "
+                  "`perfgate calibrate` tells what this one can carry"});
+}
+
+void metric_warnings(Arena *arena, const MetricTally *metric, Warnings *warnings) {
+    const Judgement *judgement = &metric->judgement;
+    const char *change = describe_change(arena, metric);
+    double gain = metric->criteria.better == BETTER_HIGHER ? 1 + judgement->change
+                                                           : 1 / (1 + judgement->change);
+    if (judgement->ground == GROUND_FLOOR)
+        warnings_add(arena, warnings,
+                     (Warning){"floor_kept_green",
+                               text_format(arena, "%s is green only because it is under %s", change,
+                                           describe_allowance(arena, metric)),
+                               "lower `floor` if a difference of this size matters"});
+    if (judgement->ground == GROUND_CONTROL)
+        warnings_add(
+            arena, warnings,
+            (Warning){"control_disagrees",
+                      text_format(arena,
+                                  "two copies of the base differ by %s in %s, so something "
+                                  "other than the code decides it",
+                                  change_format(arena, judgement->control_change), metric->name),
+                      "look for state that the arms share, such as a cache, a port or a "
+                      "file outside their folders"});
+    else if (judgement->ground != GROUND_LIMIT)
+        warn_of_noise(arena, metric, warnings);
+    if (judgement->status == STATUS_IMPROVED && gain >= SUSPICIOUS_GAIN)
+        warnings_add(arena, warnings,
+                     (Warning){"suspicious_gain",
+                               text_format(arena,
+                                           "%s is so large a gain that the benchmark is probably "
+                                           "broken and no longer does its work",
+                                           change),
+                               "check what the candidate prints, or set `same_output: true`"});
+}

@@ -1,0 +1,80 @@
+// A benchmark's rounds gathered by row and metric, and what they decide so far.
+#pragma once
+
+#include "base/map.h"
+#include "verdict/judge.h"
+
+typedef struct {
+    const char *name, *unit;
+    Criteria criteria;
+    bool named;       // by the policy
+    Paired measured;  // all three arms, or only the side that has the metric
+    Paired witnessed; // solo rounds among lockstep ones
+    bool in_base, in_candidate;
+    Judgement judgement; // once settled, a gated metric's stays
+} MetricTally;
+
+// An end that no figure decides: failed, stopped, different or base_failed.
+typedef struct {
+    bool happened;
+    Status status;
+    StopCause stopped_by;
+    const char *reason, *log;
+} Mishap;
+
+typedef struct {
+    const char *row;  // NULL for the benchmark itself
+    const char *name; // NAME or NAME/ROW
+    const Acceptance *acceptance;
+    VEC(MetricTally) metrics;
+    bool in_base, in_candidate;
+    size_t rounds;
+    bool closed;
+    Mishap mishap;
+} RowTally;
+
+// Fill the first five members and zero the rest.
+typedef struct {
+    Arena *arena;
+    const Benchmark *benchmark;
+    const Acceptances *acceptances; // may be NULL
+    double confidence;
+    size_t policy_size;
+
+    VEC(RowTally) rows;
+    Map row_index;
+
+    size_t rounds, witness_rounds; // since the last restart
+    bool ruled;
+    Rulebook rulebook; // made from the first round's metrics
+    Mishap mishap;     // of the benchmark as a whole
+} Tally;
+
+// Takes in a measured or witness round in which every arm ran. `filtered` says that it left rows
+// out on purpose. Fails on units that cannot be compared, or a metric name that nothing has.
+MUST_CHECK bool tally_add(Tally *tally, const Round *round, bool filtered, Error *error);
+
+// Judges the open rows on the rounds so far.
+void tally_judge(Tally *tally, bool last);
+
+// Whether no other way of measuring could clear the row: it had a mishap, or is red against the
+// base. A red from `limit` rests on the scale between lockstep and solo, and could be.
+bool row_is_beyond_doubt(const RowTally *row);
+
+// Sets the rounds aside, for another way of measuring, except for rows that are beyond doubt.
+void tally_restart(Tally *tally);
+
+// A tally for the same benchmark that has seen nothing.
+Tally tally_emptied(const Tally *tally);
+
+size_t tally_required_rounds(const Tally *tally);
+size_t tally_most_rounds(const Tally *tally);
+
+bool tally_is_open(const Tally *tally);
+bool tally_looks_regressed(const Tally *tally);
+
+// The names of the open rows; empty when that is all of them, or the benchmark itself.
+Strings tally_open_rows(Arena *arena, const Tally *tally);
+
+// What `judge` is asked about a metric.
+Question tally_question(const RowTally *row, const MetricTally *metric, bool last);

@@ -1,0 +1,57 @@
+#include "verdict/witness.h"
+
+#include <math.h>
+
+enum { MOST_WITNESS_ROUNDS = 8 };
+// Solo rounds are the noisy ones, and a false alarm costs a whole measurement.
+#define ALARM_RISK 0.04
+
+static Testimony on_limit(const Question *solo, const Judgement *judgement) {
+    size_t rounds = solo->paired->values[ARM_CANDIDATE].count;
+    size_t under = judge_count_under_limit(solo);
+    bool red = judgement->status == STATUS_REGRESSED && judgement->ground == GROUND_LIMIT;
+    return (red ? under > 0 : 2 * under < rounds) ? WITNESS_DISAGREES : WITNESS_AGREES;
+}
+
+static Testimony on_change(const Question *solo) {
+    size_t rounds = solo->paired->values[ARM_BASE].count;
+    size_t within = judge_count_within(solo, 1);
+    if (within > rounds || !rounds)
+        return WITNESS_AGREES;
+    if (comparison_tail(2, rounds, within) <= ALARM_RISK)
+        return WITNESS_DISAGREES;
+    if (rounds < MOST_WITNESS_ROUNDS)
+        return WITNESS_UNSURE;
+    return judge_count_within(solo, 2) < rounds ? WITNESS_DISAGREES : WITNESS_AGREES;
+}
+
+static Testimony on_metric(const RowTally *row, const MetricTally *metric) {
+    const Judgement *judgement = &metric->judgement;
+    Criteria criteria = metric->criteria;
+    if (row->acceptance && judgement->status == STATUS_ACCEPTED) {
+        criteria.threshold = row->acceptance->up_to;
+        criteria.max_regression = NAN;
+    }
+    Question solo = {&metric->witnessed, &criteria, NAN, 1, false};
+    bool red = judgement->status == STATUS_REGRESSED;
+    if (!isnan(criteria.limit) && (!red || judgement->ground == GROUND_LIMIT) &&
+        on_limit(&solo, judgement) == WITNESS_DISAGREES)
+        return WITNESS_DISAGREES;
+    return red ? WITNESS_AGREES : on_change(&solo);
+}
+
+Testimony witness_testimony(const Tally *tally, const char **metric_name) {
+    Testimony worst = WITNESS_AGREES;
+    VEC_EACH (row, &tally->rows) {
+        if (row_is_beyond_doubt(row))
+            continue;
+        VEC_EACH (metric, &row->metrics) {
+            Testimony found = metric->criteria.gated ? on_metric(row, metric) : WITNESS_AGREES;
+            if (found > worst) {
+                worst = found;
+                *metric_name = metric->name;
+            }
+        }
+    }
+    return worst;
+}
