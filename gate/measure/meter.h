@@ -63,6 +63,21 @@ void bench_go_solo(Bench *bench, const char *reason);
 // Whether the arm takes part in rounds.
 bool bench_has_arm(const Bench *bench, Arm arm);
 
+// An untimed command of the benchmark.
+typedef struct {
+    const char *name; // its key in the policy
+    const Command *command;
+    Keeper *keeper; // when set, what the command leaves running lives until this is closed
+} Hook;
+
+// Runs a hook, when it is set, for an arm. If that fails, so has *sample.
+MUST_CHECK bool bench_hook(Bench *bench, Arena *scratch, Arm arm, const Hook *hook, Sample *sample,
+                           Error *error);
+
+// How to start the benchmark's `run` in an arm.
+MUST_CHECK bool bench_run_spec(Bench *bench, Arena *scratch, Arm arm, ProcessSpec *spec,
+                               Error *error);
+
 // Runs the benchmark's `prepare` for an arm. If that fails, so has *sample.
 MUST_CHECK bool bench_prepare(Bench *bench, Arena *scratch, Arm arm, Sample *sample, Error *error);
 

@@ -73,7 +73,8 @@ typedef struct {
     Strings paths;
 
     Command run, serve;
-    Command build; // this benchmark's own, after the policy's
+    Command candidate_run; // for `compare`: takes the place of `run` in that arm
+    Command build;         // this benchmark's own, after the policy's
     Command setup, prepare, teardown;
     Surroundings surroundings;
     Integers exit_codes;

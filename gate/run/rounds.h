@@ -3,9 +3,8 @@
 
 #include "model/event.h"
 #include "model/result.h"
+#include "model/sample_log.h"
 #include "tree/site.h"
-
-typedef struct SampleLog SampleLog;
 
 typedef struct {
     const Benchmark *benchmark;

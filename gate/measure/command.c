@@ -1,0 +1,205 @@
+#include "measure/command.h"
+
+#include "base/clock.h"
+#include "measure/pairing.h"
+#include "stats/warmup.h"
+
+#include <math.h>
+
+enum { MOST_WARMUP_RUNS = 12 };
+// Automatic warm-up goes on at least this long, and while a run is this much quicker than the last.
+#define LEAST_WARMUP_SECONDS 0.05
+#define STILL_FALLING 0.8
+
+typedef struct {
+    Keeper *keepers[ARM_COUNT];
+    Portrait portraits[ARM_COUNT];
+    Numbers times[ARM_COUNT]; // of every round, for the warm-up curve
+    size_t warm_runs, solo_rounds, distorted_rounds;
+    double warm_seconds, pass_seconds;
+    bool committed; // measuring has begun, so the method may only get more cautious
+} CommandState;
+
+static bool start(Bench *bench, Error *error) {
+    CommandState *state = bench->state = ARENA_NEW(bench->arena, CommandState);
+    Warmup warmup = bench->benchmark->warmup;
+    bench_go_solo(bench, NULL);
+    bench->warm = warmup.kind != WARMUP_AUTO && warmup.amount <= 0;
+    EACH_ARM (arm)
+        if (!keeper_open(&state->keepers[arm], error))
+            return false;
+    return true;
+}
+
+static bool is_warm(const Bench *bench) {
+    const CommandState *state = bench->state;
+    Warmup warmup = bench->benchmark->warmup;
+    if (warmup.kind != WARMUP_AUTO)
+        return (warmup.kind == WARMUP_COUNT ? (double)state->warm_runs : state->warm_seconds) >=
+               warmup.amount;
+    size_t last = state->warm_runs - 1;
+    bool falling = false;
+    EACH_ARM (arm) {
+        const double *times = state->times[arm].items;
+        // After one run, all there is to go by is the same code in the other arm, and waiting.
+        const Portrait *portrait = &state->portraits[arm];
+        falling |= last ? times[last] < STILL_FALLING * times[last - 1]
+                        : behaviour_waiting_share(&portrait->alone.behaviour) > 0.02;
+    }
+    return state->warm_runs >= MOST_WARMUP_RUNS ||
+           (!falling && state->warm_seconds >= LEAST_WARMUP_SECONDS);
+}
+
+// Until measuring begins, each solo round replaces the picture: the one before was colder.
+static void portray_alone(Bench *bench, const Reading *readings) {
+    CommandState *state = bench->state;
+    EACH_ARM (arm) {
+        Portrait *portrait = &state->portraits[arm];
+        Reading reading = readings[bench_has_arm(bench, arm) ? arm : ARM_CANDIDATE];
+        reading.behaviour.escaped |= portrait->alone.behaviour.escaped;
+        if (state->committed)
+            behaviour_merge(&reading.behaviour, &portrait->alone.behaviour);
+        portrait->least_alone =
+            state->solo_rounds ? fmin(portrait->least_alone, reading.time) : reading.time;
+        portrait->alone = reading;
+    }
+    state->solo_rounds++;
+}
+
+static void choose_method(Bench *bench) {
+    CommandState *state = bench->state;
+    Pairing wanted = bench->candidate_only ? PAIRING_SOLO : bench->benchmark->pairing;
+    Pick pick = pairing_pick(state->portraits, wanted, state->pass_seconds);
+    if (state->committed) {
+        if (bench->method.pairing == PAIRING_SOLO ||
+            (pick.method.pairing == PAIRING_LOCKSTEP &&
+             (bench->method.timing == TIMING_WALL || pick.method.timing == TIMING_CPU)))
+            return;
+    }
+    bench->method = pick.method;
+    bench->method_reason = bench->candidate_only ? "only the candidate can run it" : pick.reason;
+    bench->needs_witness = pick.method.pairing == PAIRING_LOCKSTEP;
+    bench->solo_must_confirm = pairing_footprint_doubt(state->portraits);
+}
+
+static void learn(Bench *bench, const Round *round, const Reading *readings) {
+    CommandState *state = bench->state;
+    EACH_ARM (arm)
+        VEC_PUSH(bench->arena, &state->times[arm], readings[arm].time);
+    if (round->method.pairing == PAIRING_SOLO) {
+        portray_alone(bench, readings);
+    } else {
+        state->committed = true;
+        EACH_ARM (arm)
+            behaviour_merge(&state->portraits[arm].in_lockstep, &readings[arm].behaviour);
+        // Twice running, since the machine can be quicker for one round.
+        const char *distortion = pairing_distortion(state->portraits, readings);
+        state->distorted_rounds = distortion ? state->distorted_rounds + 1 : 0;
+        if (state->distorted_rounds == 2)
+            bench_go_solo(bench, distortion);
+    }
+    choose_method(bench);
+    state->committed |= round->phase == PHASE_MEASURE;
+    if (round->phase == PHASE_WARMUP) {
+        state->warm_runs++;
+        state->warm_seconds += readings[ARM_CANDIDATE].wall;
+        bench->warm = is_warm(bench);
+    }
+}
+
+static PassPlan plan_pass(const Bench *bench, const Round *round, size_t repeat) {
+    const CommandState *state = bench->state;
+    bool solo_asked_for = bench->benchmark->pairing == PAIRING_SOLO;
+    PassPlan plan = {.method = round->method,
+                     .observed =
+                         !solo_asked_for && (round->phase != PHASE_MEASURE || !state->solo_rounds),
+                     .discount_queue = !solo_asked_for};
+    EACH_ARM (arm) {
+        plan.keepers[arm] = state->keepers[arm];
+        plan.order[arm] = round->order[(arm + repeat) % ARM_COUNT];
+        plan.patience = fmax(plan.patience, 0.5 + 2 * state->portraits[arm].alone.wall);
+    }
+    return plan;
+}
+
+static bool all_agree(const Sample *samples) {
+    EACH_ARM (arm)
+        if (samples[arm].end != SAMPLE_MEASURED || samples[arm].exit_code != samples[0].exit_code ||
+            samples[arm].output_hash != samples[0].output_hash)
+            return false;
+    return true;
+}
+
+static void add_figures(Bench *bench, Arena *scratch, const Reading *reading, Sample *sample) {
+    Row *row = rows_add(scratch, &sample->rows, NULL);
+    row_add_figure(scratch, row, (Figure){"time", reading->time, UNIT_SECONDS, BETTER_LOWER, true});
+    row_add_figure(scratch, row, (Figure){"cpu", reading->cpu, UNIT_SECONDS, BETTER_LOWER, false});
+    row_add_figure(scratch, row,
+                   (Figure){"memory", reading->memory, UNIT_BYTES, BETTER_LOWER, false});
+    if (reading->leftovers)
+        warnings_add(bench->arena, &bench->warnings,
+                     (Warning){"leftover_processes",
+                               "the command ends while processes that it started still run; they "
+                               "are killed, and the rest of their work is not timed",
+                               "make it wait for them, or start a server in `setup`"});
+}
+
+static bool measure(Bench *bench, Arena *scratch, Round *round, Error *error) {
+    CommandState *state = bench->state;
+    size_t repeats = round->phase == PHASE_MEASURE ? (size_t)round->method.repeats : 1, done = 0;
+    Pass *passes = ARENA_ARRAY(scratch, Pass, repeats);
+    double began = clock_now();
+    do {
+        PassPlan plan = plan_pass(bench, round, done);
+        if (!pass_run(bench, scratch, &plan, round->samples, &passes[done], error))
+            return false;
+    } while (++done < repeats && (bench->candidate_only ? !round->samples[ARM_CANDIDATE].end
+                                                        : all_agree(round->samples)));
+    round->method.repeats = (int)done;
+    if (passes[done - 1].end != LOCKSTEP_DONE)
+        bench_go_solo(bench,
+                      passes[done - 1].end == LOCKSTEP_BLOCKED
+                          ? "one arm waited for another, as for a shared lock"
+                          : "a child makes its own process group, which lockstep cannot stop");
+    EACH_ARM (arm)
+        if (round->samples[arm].end != SAMPLE_MEASURED) {
+            state->committed |= round->method.pairing == PAIRING_LOCKSTEP;
+            return true;
+        }
+    Reading readings[ARM_COUNT];
+    passes_combine(bench, passes, done, readings);
+    EACH_ARM (arm)
+        if (bench_has_arm(bench, arm))
+            add_figures(bench, scratch, &readings[arm], &round->samples[arm]);
+    state->pass_seconds = (clock_now() - began) / (double)done;
+    learn(bench, round, readings);
+    return true;
+}
+
+static bool finish(Bench *bench, BenchmarkResults *results, Error *error __attribute__((unused))) {
+    const CommandState *state = bench->state;
+    const Numbers *times = state->times;
+    if (!results->count || times[ARM_BASE].count <= state->warm_runs || bench->candidate_only)
+        return true;
+    size_t cut = state->warm_runs;
+    WarmupCurve *curve = results->items[0].warmup = ARENA_NEW(bench->arena, WarmupCurve);
+    *curve = (WarmupCurve){
+        .counted_in = "runs",
+        .unit = UNIT_SECONDS,
+        .block_size = 1,
+        .cut = (int)cut,
+        .steady =
+            stats_warmup_cut(times[ARM_BASE].items + cut, times[ARM_BASE].count - cut, 5).steady,
+        .base = times[ARM_BASE],
+        .control = times[ARM_CONTROL],
+        .candidate = times[ARM_CANDIDATE]};
+    return true;
+}
+
+static void stop(Bench *bench) {
+    const CommandState *state = bench->state;
+    EACH_ARM (arm)
+        keeper_close(state->keepers[arm]);
+}
+
+const Meter command_meter = {start, measure, finish, stop};

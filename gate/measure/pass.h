@@ -1,0 +1,34 @@
+// A pass runs a command once in each arm. A round is one pass, or several for a short command.
+#pragma once
+
+#include "measure/meter.h"
+#include "proc/lockstep.h"
+
+typedef struct {
+    double time, cpu, memory;
+    double wall; // from start to end, whatever else ran
+    double page_faults;
+    Behaviour behaviour; // when observed or in lockstep
+    int leftovers;
+} Reading;
+
+typedef struct {
+    Reading readings[ARM_COUNT];
+    LockstepEnd end;
+} Pass;
+
+typedef struct {
+    Keeper *keepers[ARM_COUNT];
+    Method method;
+    Arm order[ARM_COUNT];
+    bool observed;       // solo runs have their threads looked at
+    bool discount_queue; // solo runs of a single thread are not charged for waits for a processor
+    double patience;     // in lockstep
+} PassPlan;
+
+// Sets the end of each of `samples`, by arm.
+MUST_CHECK bool pass_run(Bench *bench, Arena *scratch, const PassPlan *plan, Sample *samples,
+                         Pass *pass, Error *error);
+
+// Combines passes into one reading for each arm.
+void passes_combine(const Bench *bench, const Pass *passes, size_t count, Reading *readings);

@@ -1,0 +1,256 @@
+#include "run/rounds.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "run/order.h"
+#include "run/staging.h"
+#include "verdict/conclude.h"
+#include "verdict/mishap.h"
+#include "verdict/witness.h"
+
+#include <math.h>
+
+enum { PLANNED_WITNESS_ROUNDS = 2 };
+
+typedef struct {
+    const RoundsRequest *request;
+    const Meter *meter;
+    Bench bench;
+    Tally tally;
+    Method method;   // of the rounds in the tally
+    size_t taken[3]; // rounds so far, by phase
+    int number;
+    double began, round_seconds;
+    size_t doubted; // rounds set aside
+    const char *doubt;
+    const char *cut_short;
+    const char *why_new;
+} Loop;
+
+static void report_progress(const Loop *loop, Phase phase) {
+    size_t done = loop->tally.rounds, required = tally_required_rounds(&loop->tally);
+    size_t total = done < required ? required : tally_most_rounds(&loop->tally);
+    const char *stage = phase == PHASE_WARMUP ? "warming up"
+                        : done < required     ? "round"
+                                              : "not settled yet, round";
+    Arena arena = {0};
+    double left =
+        loop->round_seconds > 0 ? (double)(total - done) * loop->round_seconds : (double)NAN;
+    event_progress(loop->request->events,
+                   text_format(&arena, "%s: %s", loop->bench.benchmark->name, stage),
+                   done + (done < total), phase == PHASE_WARMUP ? 0 : total, left);
+    arena_free(&arena);
+}
+
+// A benchmark that the candidate adds need not run in the base: it is then measured alone.
+static void take_mishap(Loop *loop, const Round *round, Mishap mishap) {
+    if (mishap.status == STATUS_BASE_FAILED && loop->request->added && !loop->tally.rounds &&
+        !loop->bench.candidate_only) {
+        loop->bench.candidate_only = true;
+        loop->why_new =
+            text_format(loop->bench.arena, "the candidate adds it, and %s", mishap.reason);
+        Round own = {.samples[ARM_CANDIDATE] = round->samples[ARM_CANDIDATE]};
+        mishap = round_mishap(loop->bench.arena, loop->bench.benchmark, &own, true);
+        loop->tally = tally_emptied(&loop->tally);
+    }
+    loop->tally.mishap = mishap;
+}
+
+static bool same_way(const Method *left, const Method *right) {
+    return left->pairing == right->pairing && left->timing == right->timing;
+}
+
+static bool digest(Loop *loop, Round *round, Error *error) {
+    Bench *bench = &loop->bench;
+    Mishap mishap = round_mishap(bench->arena, bench->benchmark, round, bench->candidate_only);
+    if (mishap.happened && round->method.pairing == PAIRING_LOCKSTEP) {
+        if (bench->method.pairing == PAIRING_LOCKSTEP)
+            bench_go_solo(bench, text_format(bench->arena, "in lockstep %s", mishap.reason));
+        return true;
+    }
+    if (mishap.happened) {
+        take_mishap(loop, round, mishap);
+        return true;
+    }
+    if (round->phase == PHASE_WARMUP ||
+        (round->phase == PHASE_MEASURE && !same_way(&round->method, &bench->method)))
+        return true;
+    if (round->doubt) {
+        loop->doubted++;
+        loop->doubt = text_copy(bench->arena, round->doubt);
+        return true;
+    }
+    return tally_add(&loop->tally, round, bench->filtered, error);
+}
+
+static bool take_round(Loop *loop, Phase phase, Error *error) {
+    Bench *bench = &loop->bench;
+    Round round = {.number = ++loop->number, .phase = phase, .method = bench->method};
+    if (phase == PHASE_WITNESS || (phase == PHASE_WARMUP && bench->benchmark->kind == KIND_COMMAND))
+        round.method = (Method){.pairing = PAIRING_SOLO, .repeats = 1};
+    round_order(loop->request->seed, phase, loop->taken[phase]++, round.order);
+    report_progress(loop, phase);
+    Arena scratch = {0};
+    double began = clock_now();
+    bool ok = interrupt_check(error) && loop->meter->measure(bench, &scratch, &round, error) &&
+              sample_log_append(loop->request->log, bench->benchmark->name, &round, error) &&
+              digest(loop, &round, error);
+    loop->round_seconds = clock_now() - began;
+    arena_free(&scratch);
+    return ok;
+}
+
+// Rounds taken one way say nothing in another's units.
+static void follow_method(Loop *loop) {
+    if (same_way(&loop->method, &loop->bench.method))
+        return;
+    if (loop->tally.rounds || loop->bench.method.pairing == PAIRING_SOLO) {
+        tally_restart(&loop->tally);
+        loop->bench.open_rows = tally_open_rows(loop->bench.arena, &loop->tally);
+    }
+    loop->method = loop->bench.method;
+    loop->doubted = 0;
+}
+
+static bool is_witnessed(const Loop *loop) {
+    return loop->bench.needs_witness && loop->bench.method.pairing == PAIRING_LOCKSTEP;
+}
+
+// One witness round comes first, and one halfway through the required rounds.
+static Phase next_phase(const Loop *loop) {
+    const Tally *tally = &loop->tally;
+    if (!loop->bench.warm)
+        return PHASE_WARMUP;
+    bool due = tally->witness_rounds < PLANNED_WITNESS_ROUNDS &&
+               2 * tally->rounds >= tally->witness_rounds * tally_required_rounds(tally);
+    return is_witnessed(loop) && due && !loop->doubted ? PHASE_WITNESS : PHASE_MEASURE;
+}
+
+static bool past_deadline(Loop *loop) {
+    if (loop->request->deadline > 0 && clock_now() >= loop->request->deadline)
+        loop->cut_short = "the deadline came";
+    return loop->cut_short != NULL;
+}
+
+static bool must_end(Loop *loop) {
+    const Tally *tally = &loop->tally;
+    size_t required = tally_required_rounds(tally), most = tally_most_rounds(tally);
+    if (loop->doubt && (loop->doubted >= most || loop->doubted >= required + 3 * tally->rounds))
+        loop->cut_short = text_format(tally->arena, "%s, so measuring ended", loop->doubt);
+    if (past_deadline(loop) || tally->rounds >= most)
+        return true;
+    return tally->rounds >= required && clock_now() - loop->began >= loop->request->budget &&
+           !tally_looks_regressed(tally);
+}
+
+static bool measure_until_settled(Loop *loop, Error *error) {
+    Tally *tally = &loop->tally;
+    for (follow_method(loop); tally_is_open(tally) && !must_end(loop); follow_method(loop)) {
+        if (!take_round(loop, next_phase(loop), error))
+            return false;
+        if (!tally->ruled || !same_way(&loop->method, &loop->bench.method))
+            continue;
+        tally_judge(tally, false);
+        Strings open_rows = tally_open_rows(loop->bench.arena, tally);
+        loop->bench.open_rows = open_rows.count ? open_rows : loop->bench.open_rows;
+    }
+    if (tally->ruled)
+        tally_judge(tally, true);
+    return true;
+}
+
+static bool anything_in_doubt(const Tally *tally) {
+    VEC_EACH (row, &tally->rows)
+        if (!row_is_beyond_doubt(row))
+            return !tally->mishap.happened;
+    return false;
+}
+
+// Goes solo when lockstep's green may hide something.
+static bool hear_witnesses(Loop *loop, Error *error) {
+    Bench *bench = &loop->bench;
+    const char *metric = "";
+    while (is_witnessed(loop) && anything_in_doubt(&loop->tally)) {
+        Testimony testimony = witness_testimony(&loop->tally, &metric);
+        if (testimony == WITNESS_AGREES && !bench->solo_must_confirm)
+            break;
+        if (bench->solo_must_confirm)
+            bench_go_solo(bench, bench->solo_must_confirm);
+        else if (testimony == WITNESS_DISAGREES || past_deadline(loop))
+            bench_go_solo(bench,
+                          text_format(bench->arena,
+                                      "solo witness rounds disagreed with lockstep on %s", metric));
+        else if (!take_round(loop, PHASE_WITNESS, error))
+            return false;
+    }
+    return true;
+}
+
+static bool measure(Loop *loop, Error *error) {
+    do {
+        if (!measure_until_settled(loop, error) || !hear_witnesses(loop, error))
+            return false;
+    } while (!same_way(&loop->method, &loop->bench.method) && !loop->tally.mishap.happened);
+    return true;
+}
+
+static bool set_up(Loop *loop, Staging *staging, Error *error) {
+    Round round = {0};
+    if (!staging_set_up(staging, &loop->bench, round.samples, error))
+        return false;
+    Mishap mishap = round_mishap(loop->bench.arena, loop->bench.benchmark, &round, true);
+    if (mishap.happened)
+        take_mishap(loop, &round, mishap);
+    return true;
+}
+
+static void annotate(Loop *loop, BenchmarkResults *results) {
+    Bench *bench = &loop->bench;
+    if (loop->doubt)
+        warnings_add(
+            bench->arena, &bench->warnings,
+            (Warning){"rounds_set_aside",
+                      text_format(bench->arena, "rounds were set aside because %s", loop->doubt),
+                      "lighten the load, or use a machine with more processors free"});
+    VEC_EACH (result, results) {
+        result->pairing = loop->method.pairing ? loop->method.pairing : PAIRING_SOLO;
+        result->pairing_reason = bench->method_reason;
+        if (result->status == STATUS_NEW && loop->why_new)
+            result->reason = loop->why_new;
+    }
+    if (!results->count)
+        return;
+    results->items[0].seconds = clock_now() - loop->began;
+    VEC_EACH (warning, &bench->warnings)
+        warnings_add(bench->arena, &results->items[0].warnings, *warning);
+}
+
+bool rounds_run(Arena *arena, const RoundsRequest *request, BenchmarkResults *results,
+                Error *error) {
+    const Benchmark *benchmark = request->benchmark;
+    Loop loop = {.request = request,
+                 .meter = meter_for(benchmark),
+                 .bench = {arena, benchmark, request->sites, request->base_unbuilt, request->seed,
+                           request->events},
+                 .tally = {arena, benchmark, request->acceptances, request->confidence,
+                           request->policy_size},
+                 .began = clock_now(),
+                 .why_new = request->base_unbuilt
+                                ? "the candidate adds it, and the base cannot build it"
+                                : NULL};
+    Staging staging = {0};
+    bool ok = past_deadline(&loop) || set_up(&loop, &staging, error);
+    bool started = ok && !loop.cut_short && !loop.tally.mishap.happened;
+    if (started)
+        ok = (!loop.meter->start || loop.meter->start(&loop.bench, error)) && measure(&loop, error);
+    BenchmarkResults own = tally_conclude(&loop.tally, ok ? loop.cut_short : "the run ended");
+    if (started && ok && loop.meter->finish)
+        ok = loop.meter->finish(&loop.bench, &own, error);
+    if (started && loop.meter->stop)
+        loop.meter->stop(&loop.bench);
+    staging_tear_down(&staging, &loop.bench);
+    annotate(&loop, &own);
+    VEC_EACH (result, &own)
+        VEC_PUSH(arena, results, *result);
+    return ok;
+}
