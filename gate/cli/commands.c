@@ -11,8 +11,8 @@ const CliCommand *const cli_commands[] = {
     NULL};
 
 const CliOption common_option_table[] = {
-    {.name = "json", .help = "Print one JSON document and nothing else on standard output"},
-    {.name = "help", .help = "Show this help"},
+    {.name = "json", .help = "print one JSON document and nothing else on standard output"},
+    {.name = "help", .help = "show this help"},
     {0},
 };
 

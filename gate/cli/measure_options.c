@@ -8,9 +8,9 @@
 const CliOption measure_option_table[] = {
     {.name = "deadline",
      .value = "DURATION",
-     .help = "Start no round after this long; what was not measured by then gives no verdict"},
-    {.name = "seed", .value = "N", .help = "Repeat the order of the arms of an earlier run"},
-    {.name = "out", .value = "DIR", .help = "Save the run here (default: .perfgate/runs/ID)"},
+     .help = "start no round after this long; what was not measured by then gives no verdict"},
+    {.name = "seed", .value = "N", .help = "repeat the order of the arms of an earlier run"},
+    {.name = "out", .value = "DIR", .help = "save the run here (default .perfgate/runs/ID)"},
     {0},
 };
 

@@ -168,7 +168,7 @@ static const char *three_digits(Arena *arena, double value, const char *unit) {
 
 // Each step is `ratio` times the one before.
 static const char *in_steps(Arena *arena, double value, double ratio, const char *const *steps) {
-    for (; fabs(value) >= 999.5 && steps[1]; steps++)
+    for (; fabs(value) >= ratio - 0.5 && steps[1]; steps++)
         value /= ratio;
     return three_digits(arena, value, *steps);
 }

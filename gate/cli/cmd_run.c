@@ -1,0 +1,65 @@
+#include "cli/finish.h"
+#include "cli/measure_options.h"
+#include "cli/plan_options.h"
+#include "run/gate.h"
+
+// With the commits pinned, so that it means the same after the branches have moved.
+static const char *repeat_command(Cli *cli, const Plan *plan, int seed) {
+    static const char *const pinned[] = {"base", "target", "candidate", "seed",
+                                         "out",  "json",   NULL};
+    Strings words = {0};
+    VEC_PUSH(cli->arena, &words,
+             text_format(cli->arena, "perfgate run --base %.12s", plan->base.commit));
+    if (!cli_flag(cli, "worktree"))
+        VEC_PUSH(cli->arena, &words,
+                 text_format(cli->arena, "--candidate %.12s", plan->candidate.commit));
+    cli_add_given_options(cli, pinned, &words);
+    VEC_PUSH(cli->arena, &words, text_format(cli->arena, "--seed %d", seed));
+    return text_join(cli->arena, &words, " ");
+}
+
+static bool run_plan(Cli *cli, const Plan *plan, const MeasureOptions *options, RunRecord *record,
+                     Error *error) {
+    if (!record_open_folder(cli->arena, plan->root, options->out, record, error))
+        return false;
+    record->result.profile = cli_text(cli, "profile");
+    record->result.repeat = repeat_command(cli, plan, options->seed);
+    Gate gate = {cli->arena, plan, record, options->deadline, &cli->events};
+    bool ok = gate_measure(&gate, error);
+    gate_close(&gate);
+    return cli_finish_run(cli, record, ok, error);
+}
+
+static bool run_gate(Cli *cli, Error *error) {
+    PlanOptions plan_options;
+    MeasureOptions options;
+    if (!cli_plan_options(cli, &plan_options, error) || !cli_measure_options(cli, &options, error))
+        return false;
+    RunRecord record;
+    record_begin(cli->arena, options.seed, &record);
+    Plan plan;
+    bool ok = plan_make(cli->arena, &plan_options, &cli->events, &plan, error) &&
+              run_plan(cli, &plan, &options, &record, error);
+    plan_close(&plan);
+    return ok;
+}
+
+const CliCommand run_command = {
+    .name = "run",
+    .group = GROUP_GATE,
+    .summary = "gate a change: build two commits, measure them, exit red or green",
+    .description =
+        "Selects the benchmarks that the change can reach, builds the base and the\n"
+        "candidate in scratch folders, and measures them beside a control, which is the\n"
+        "base again. Exits 0 for green, 1 for red and 2 when there is no verdict.\n"
+        "\n"
+        "Without --base or --target the base is the policy's, else the one that the CI\n"
+        "system names, else the merge base with the default branch, else the first parent.\n"
+        "\n"
+        "Examples:\n"
+        "  perfgate run --target main\n"
+        "  perfgate run --worktree --only parse\n"
+        "  perfgate run --profile release --out perf-report\n",
+    .options = {plan_option_table, measure_option_table},
+    .run = run_gate,
+};

@@ -1,0 +1,63 @@
+#include "cli/finish.h"
+
+#include "base/files.h"
+#include "base/interrupt.h"
+#include "base/secrets.h"
+#include "cli/output.h"
+#include "model/result_file.h"
+#include "report/text.h"
+
+#include <string.h>
+
+static void take_verdict_away(Cli *cli, RunRecord *record, const Error *error) {
+    record_fail(cli->arena, record, error->kind, cli_error_message(cli->arena, error),
+                secrets_redact(cli->arena, error->hint));
+    result_conclude(cli->arena, &record->result);
+}
+
+static const char *relative_to_here(Arena *arena, const char *path) {
+    const char *here = path_join(arena, path_absolute(arena, "."), "");
+    return text_starts_with(path, here) ? path + strlen(here) : path;
+}
+
+static void print_result(Cli *cli, const Result *result) {
+    if (cli->json) {
+        cli_print_json_text(cli, result_to_json(cli->arena, result));
+        return;
+    }
+    Buffer out = {.arena = cli->arena};
+    report_text(&out, result, cli_colour());
+    cli_print(buffer_text(&out));
+}
+
+bool cli_finish_run(Cli *cli, RunRecord *record, bool ok, Error *error) {
+    const Result *result = &record->result;
+    Error later;
+    ok = ok && interrupt_check(error);
+    if (!ok)
+        take_verdict_away(cli, record, error);
+    bool saved = record_finish(cli->arena, record, ok ? error : &later);
+    if (!saved && ok)
+        take_verdict_away(cli, record, error);
+    if (saved && record->folder)
+        event_note(&cli->events, "saved in %s", relative_to_here(cli->arena, record->folder));
+    print_result(cli, result);
+    cli->exit_status = result->verdict == VERDICT_RED ? EXIT_RED : EXIT_GREEN;
+    if (!ok || !saved || !result->error)
+        return ok && saved;
+    error_set(error, ERROR_MEASUREMENT, "%s", result->error->message);
+    return HINT(error, "%s", result->error->hint ? result->error->hint : "");
+}
+
+void cli_add_given_options(const Cli *cli, const char *const *left_out, Strings *words) {
+    VEC_EACH (given, &cli->values) {
+        const char *const *name = left_out;
+        while (*name && !text_equal(*name, given->name))
+            name++;
+        if (*name)
+            continue;
+        VEC_PUSH(cli->arena, words, text_format(cli->arena, "--%s", given->name));
+        if (*given->value)
+            VEC_PUSH(cli->arena, words, text_shell_quote(cli->arena, given->value));
+    }
+}

@@ -1,0 +1,12 @@
+// The end of every command that gives a verdict: save, print, and choose the exit status.
+#pragma once
+
+#include "cli/command.h"
+#include "run/record.h"
+
+// `ok` says whether the work succeeded; when not, *error says why and the verdict is none. Returns
+// what the command should.
+MUST_CHECK bool cli_finish_run(Cli *cli, RunRecord *record, bool ok, Error *error);
+
+// Adds the options as they were given, but for those named in `left_out`, which ends with NULL.
+void cli_add_given_options(const Cli *cli, const char *const *left_out, Strings *words);

@@ -1,0 +1,152 @@
+#include "report/text.h"
+
+#include "base/encoding.h"
+#include "report/table.h"
+
+#include <math.h>
+
+#define BOLD "1"
+#define DIM "2"
+#define RED "1;31"
+#define GREEN "32"
+#define YELLOW "33"
+
+typedef struct {
+    Buffer *out;
+    Arena *arena;
+    bool colour;
+} Page;
+
+PRINTF_LIKE(3, 4)
+static void add_line(const Page *page, const char *style, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    const char *line = encoding_safe_line(page->arena, text_vformat(page->arena, format, values));
+    va_end(values);
+    add_styled(page->out, line, style, page->colour);
+    buffer_add_char(page->out, '\n');
+}
+
+static const char *style_of(Status status, Verdict verdict) {
+    if (verdict == VERDICT_RED)
+        return RED;
+    if (verdict == VERDICT_NONE || status == STATUS_INCONCLUSIVE || status == STATUS_ACCEPTED ||
+        status == STATUS_REMOVED)
+        return YELLOW;
+    return status == STATUS_SKIPPED ? DIM : GREEN;
+}
+
+static void add_figures(Table *table, const MetricResult *metric) {
+    Arena *arena = table->arena;
+    bool bounded = metric && !isnan(metric->interval[0]) && !isnan(metric->interval[1]);
+    table_add(table, metric ? metric->name : "");
+    table_add(table, metric ? quantity_format(arena, metric->base, metric->unit) : "");
+    table_add(table, metric ? quantity_format(arena, metric->candidate, metric->unit) : "");
+    table_add(table, metric ? change_format(arena, metric->change) : "");
+    table_add(table, bounded
+                         ? text_format(arena, "[%s, %s]", change_format(arena, metric->interval[0]),
+                                       change_format(arena, metric->interval[1]))
+                         : "");
+    table_add(table, metric ? change_format(arena, metric->control_change) : "");
+}
+
+// A metric that is only reported is worth a line when it has moved.
+static bool is_shown(const MetricResult *metric) {
+    return metric->gated || metric->status == STATUS_REGRESSED || metric->status == STATUS_IMPROVED;
+}
+
+static void add_benchmark(Table *table, const BenchmarkResult *benchmark) {
+    const MetricResult *first = benchmark_deciding_metric(benchmark);
+    bool unmeasured =
+        benchmark->verdict == VERDICT_NONE && benchmark->status == STATUS_INCONCLUSIVE;
+    table_add(table, benchmark->name);
+    add_figures(table, first);
+    table_add(table, benchmark->rounds ? text_format(table->arena, "%d", benchmark->rounds) : "");
+    table_add_styled(table, unmeasured ? "not measured" : status_names[benchmark->status],
+                     style_of(benchmark->status, benchmark->verdict));
+    VEC_EACH (metric, &benchmark->metrics) {
+        if (metric == first || !is_shown(metric))
+            continue;
+        table_add(table, "");
+        add_figures(table, metric);
+        table_add(table, "");
+        Verdict verdict = status_verdict(metric->status, COLOUR_GREEN, COLOUR_GREEN);
+        table_add_styled(table, metric->gated ? status_names[metric->status] : "not gated",
+                         metric->gated ? style_of(metric->status, verdict) : DIM);
+    }
+}
+
+static void add_table(const Page *page, const Result *result) {
+    static const char *const headings[] = {"benchmark", "metric",  "base",   "candidate", "change",
+                                           "interval",  "control", "rounds", "status"};
+    Table table = {.arena = page->arena, .alignment = "llrrrlrrl"};
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        table_add_styled(&table, headings[i], BOLD);
+    VEC_EACH (benchmark, &result->benchmarks)
+        if (benchmark->status != STATUS_SKIPPED)
+            add_benchmark(&table, benchmark);
+    if (table.cells.count == COUNT_OF(headings))
+        return;
+    table_print(page->out, &table, "", page->colour);
+    buffer_add_char(page->out, '\n');
+}
+
+static bool speaks_for_itself(const BenchmarkResult *benchmark) {
+    return benchmark->status == STATUS_OK || benchmark->status == STATUS_IMPROVED;
+}
+
+// Rows of one benchmark share how they were chosen and measured, which is said once.
+static void add_account(const Page *page, const BenchmarkResult *benchmark,
+                        const char **last_name) {
+    const char *name = benchmark->parent ? benchmark->parent : benchmark->name;
+    if (!text_equal(name, *last_name)) {
+        if (benchmark->selected_because)
+            add_line(page, DIM, "%s: selected: %s", name, benchmark->selected_because);
+        if (benchmark->pairing_reason && benchmark->rounds)
+            add_line(page, DIM, "%s: %s: %s", name, pairing_names[benchmark->pairing],
+                     benchmark->pairing_reason);
+    }
+    *last_name = name;
+    if (!speaks_for_itself(benchmark) && benchmark->reason)
+        add_line(page, benchmark->status == STATUS_SKIPPED ? DIM : NULL, "%s: %s: %s",
+                 benchmark->name, status_names[benchmark->status], benchmark->reason);
+    if (benchmark->log)
+        buffer_add(page->out, encoding_safe_block(page->arena, benchmark->log, "  | "));
+    VEC_EACH (finding, &benchmark->findings) {
+        add_line(page, finding->gated ? RED : YELLOW, "%s: %s (%s risk): %s", benchmark->name,
+                 finding->kind, risk_names[finding->risk], finding->message);
+        if (finding->advice)
+            add_line(page, NULL, "  hint: %s", finding->advice);
+    }
+}
+
+static void add_warnings(const Page *page, const char *name, const Warnings *warnings) {
+    VEC_EACH (warning, warnings) {
+        add_line(page, YELLOW, "warning: %s%s%s", name ? name : "", name ? ": " : "",
+                 warning->message);
+        if (warning->remedy)
+            add_line(page, NULL, "  hint: %s", warning->remedy);
+    }
+}
+
+void report_text(Buffer *out, const Result *result, bool colour) {
+    Arena arena = {0};
+    Page page = {out, &arena, colour};
+    add_table(&page, result);
+    size_t before = out->size;
+    const char *last_name = NULL;
+    VEC_EACH (benchmark, &result->benchmarks)
+        add_account(&page, benchmark, &last_name);
+    if (result->health)
+        add_line(&page, NULL, "%s", result->health);
+    VEC_EACH (benchmark, &result->benchmarks)
+        add_warnings(&page, benchmark->name, &benchmark->warnings);
+    add_warnings(&page, NULL, &result->warnings);
+    buffer_add(out, out->size > before ? "\n" : "");
+    const char *style =
+        result->verdict == VERDICT_GREEN ? "1;" GREEN : style_of(STATUS_OK, result->verdict);
+    add_line(&page, style, "%s", result->summary);
+    if (result->repeat)
+        add_line(&page, NULL, "Repeat with: %s", result->repeat);
+    arena_free(&arena);
+}

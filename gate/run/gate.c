@@ -1,0 +1,106 @@
+#include "run/gate.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+
+#include <math.h>
+
+static void describe_plan(Gate *gate) {
+    const Plan *plan = gate->plan;
+    Result *result = &gate->record->result;
+    result->base = plan->base;
+    result->candidate = plan->candidate;
+    result->policy = plan->policy_name;
+    result->policy_digest = plan->policy_digest;
+    result->shard = plan->shard;
+    VEC_EACH (warning, &plan->warnings)
+        warnings_add(gate->arena, &result->warnings, *warning);
+}
+
+static size_t count_selected(const Plan *plan, const PlanItem *from) {
+    size_t count = 0;
+    VEC_EACH (item, &plan->items)
+        count += item->selected && (!from || item >= from);
+    return count;
+}
+
+RoundsRequest gate_rounds_request(Gate *gate, const PlanItem *item) {
+    const Plan *plan = gate->plan;
+    // All that the policy has, so that --only and --shard leave each benchmark's risk as it is.
+    size_t enabled = 0;
+    VEC_EACH (benchmark, &plan->policy.benchmarks)
+        enabled += benchmark->enabled;
+    return (RoundsRequest){.benchmark = item->benchmark,
+                           .sites = gate->arms.sites,
+                           .added = item->added,
+                           .base_unbuilt = gate->arms.items[item - plan->items.items].base_failed,
+                           .confidence = plan->policy.confidence,
+                           .policy_size = enabled,
+                           .acceptances = &plan->acceptances,
+                           .seed = gate->record->result.seed,
+                           .budget = item->benchmark->time_budget,
+                           .deadline = gate->deadline,
+                           .log = &gate->record->log,
+                           .events = gate->events};
+}
+
+static bool measure_benchmark(Gate *gate, const PlanItem *item, Error *error) {
+    BenchmarkResults *results = &gate->record->result.benchmarks;
+    RoundsRequest request = gate_rounds_request(gate, item);
+    // Under a deadline, one open verdict must not use up the time of those that follow.
+    if (gate->deadline > 0)
+        request.budget = fmin(request.budget, (gate->deadline - clock_now()) /
+                                                  (double)count_selected(gate->plan, item) / 2);
+    size_t first = results->count;
+    bool ok = rounds_run(gate->arena, &request, results, error);
+    for (size_t i = first; i < results->count; i++)
+        results->items[i].selected_because = item->reason;
+    if (ok && results->count == first + 1)
+        event_note(gate->events, "%s: %s", item->name, status_names[results->items[first].status]);
+    else if (ok)
+        event_note(gate->events, "%s: %zu rows", item->name, results->count - first);
+    return ok;
+}
+
+static void list_unmeasured(Gate *gate, const PlanItem *item) {
+    BenchmarkResult result = {.name = item->name,
+                              .status = STATUS_SKIPPED,
+                              .verdict = VERDICT_GREEN,
+                              .reason = item->reason,
+                              .seconds = NAN};
+    if (item->selected) {
+        result.status = STATUS_INCONCLUSIVE;
+        result.verdict = VERDICT_NONE;
+        result.reason = "the run ended before it";
+        result.selected_because = item->reason;
+    }
+    VEC_PUSH(gate->arena, &gate->record->result.benchmarks, result);
+}
+
+static bool build(Gate *gate, Error *error) {
+    RunRecord *record = gate->record;
+    bool ok = record_save_unfinished(record, error) &&
+              arms_build(gate->arena, gate->plan, path_absolute(gate->arena, record->folder),
+                         gate->events, &gate->arms, error);
+    VEC_EACH (warning, &gate->arms.warnings)
+        warnings_add(gate->arena, &record->result.warnings, *warning);
+    return ok;
+}
+
+bool gate_measure(Gate *gate, Error *error) {
+    describe_plan(gate);
+    bool ok = !count_selected(gate->plan, NULL) || build(gate, error);
+    VEC_EACH (item, &gate->plan->items) {
+        if (item->other_shard || !item->benchmark)
+            continue;
+        if (ok && item->selected)
+            ok = measure_benchmark(gate, item, error);
+        else
+            list_unmeasured(gate, item);
+    }
+    return ok;
+}
+
+void gate_close(Gate *gate) {
+    arms_close(&gate->arms);
+}
