@@ -52,35 +52,44 @@ static ListedKind kind_of(git_filemode_t mode) {
                                                   : LISTED_FILE;
 }
 
-static bool list_repository(Lister *lister, Repo *repo, const char *revision, const char *folder) {
+static bool list_entries(Lister *lister, Repo *repo, const char *revision, const char *commit,
+                         const Entries *entries, const char *folder) {
     Arena *arena = lister->arena;
-    Entries entries = repo->worktree;
-    const char *commit = revision;
-    git_oid id;
-    if (text_equal(revision, REPO_WORKTREE)
-            ? !repo_resolve(arena, repo, "HEAD", &commit, lister->error)
-            : !id_parse(commit, &id, lister->error) ||
-                  !commit_entries(arena, repo, &id, &entries, lister->error))
-        return false;
     add(lister, folder, LISTED_REPOSITORY, (ListedOrigin){.repo = repo, .commit = commit});
-    bool uses_lfs = entries_use_lfs(repo, commit, &entries);
-    VEC_EACH (entry, &entries) {
-        const char *path = *folder ? text_format(arena, "%s/%s", folder, entry->path) : entry->path;
-        if (!path_is_safe(entry->path)) {
+    bool uses_lfs = entries_use_lfs(repo, commit, entries);
+    VEC_EACH (each, entries) {
+        const char *path = text_format(arena, "%s%s%s", folder, *folder ? "/" : "", each->path);
+        Entry entry = *each;
+        entry.path = path + strlen(path) - strlen(each->path);
+        if (!path_is_safe(entry.path)) {
             error_set(lister->error, ERROR_REPOSITORY, "commit %s holds the unsafe path '%s'",
                       repo_short_id(arena, commit), path);
             return HINT(lister->error,
                         "git would not check it out either: remove it from the commit");
         }
-        if (entry->mode != GIT_FILEMODE_COMMIT) {
-            ListedKind kind = kind_of(entry->mode);
+        ListedKind kind = kind_of(entry.mode);
+        if (entry.mode != GIT_FILEMODE_COMMIT)
             add(lister, path, kind,
-                (ListedOrigin){repo, commit, *entry, uses_lfs && kind != LISTED_LINK});
-        } else if (!list_submodule(lister, repo, revision, entry, path)) {
+                (ListedOrigin){repo, commit, entry, uses_lfs && kind != LISTED_LINK});
+        else if (!list_submodule(lister, repo, revision, &entry, path))
             return false;
-        }
     }
     return true;
+}
+
+static bool list_repository(Lister *lister, Repo *repo, const char *revision, const char *folder) {
+    const char *head = NULL;
+    if (text_equal(revision, REPO_WORKTREE))
+        return repo_resolve(lister->arena, repo, "HEAD", &head, lister->error) &&
+               list_entries(lister, repo, revision, head, &repo->worktree, folder);
+    Arena scratch = {0};
+    Entries entries;
+    git_oid id;
+    bool listed = id_parse(revision, &id, lister->error) &&
+                  commit_entries(&scratch, repo, &id, &entries, lister->error) &&
+                  list_entries(lister, repo, revision, revision, &entries, folder);
+    arena_free(&scratch);
+    return listed;
 }
 
 bool repo_list_files(Arena *arena, Repo *repo, const char *revision, Listing *listing,

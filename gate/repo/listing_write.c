@@ -70,33 +70,30 @@ static bool write_link(Arena *arena, const ListedOrigin *origin, const char *pat
             FAIL_ERRNO(error, "cannot create the link %s", path));
 }
 
-static bool write_all_but_links(Arena *arena, const Listing *listing, const char *folder,
-                                int64_t time, Error *error) {
-    const char *made = folder;
-    VEC_EACH (file, listing) {
-        const char *path = text_format(arena, "%s/%s", folder, file->path);
-        const ListedOrigin *origin = file->origin;
-        bool is_folder = file->kind == LISTED_REPOSITORY;
-        const char *needed = is_folder ? path : path_parent(arena, path);
-        if (!interrupt_check(error) || (!text_equal(needed, made) && !folder_make(needed, error)))
-            return false;
-        made = needed;
-        if (is_folder ? origin->repo && !git_folder_write(origin->repo, origin->commit, path, error)
-                      : file->kind != LISTED_LINK && !write_file(arena, file, path, time, error))
-            return false;
-    }
-    return true;
+// For a link, only its folder.
+static bool write_all_but_link(Arena *arena, const ListedFile *file, const char *path, int64_t time,
+                               Error *error) {
+    const ListedOrigin *origin = file->origin;
+    if (file->kind == LISTED_REPOSITORY)
+        return folder_make(path, error) &&
+               (!origin->repo || git_folder_write(origin->repo, origin->commit, path, error));
+    return folder_make(path_parent(arena, path), error) &&
+           (file->kind == LISTED_LINK || write_file(arena, file, path, time, error));
 }
 
 bool listing_write(const Listing *listing, const char *folder, int64_t time, Error *error) {
     Arena arena = {0};
-    bool written = write_all_but_links(&arena, listing, folder, time, error);
-    VEC_EACH (file, listing) {
-        if (written && file->kind == LISTED_LINK) {
+    bool written = true;
+    for (size_t i = 0; written && i < listing->count; i++) {
+        const ListedFile *file = &listing->items[i];
+        const char *path = text_format(&arena, "%s/%s", folder, file->path);
+        written = interrupt_check(error) && write_all_but_link(&arena, file, path, time, error);
+        arena_free(&arena);
+    }
+    VEC_EACH (file, listing)
+        if (written && file->kind == LISTED_LINK)
             written =
                 write_link(&arena, file->origin, path_join(&arena, folder, file->path), error);
-        }
-    }
     arena_free(&arena);
     return written;
 }

@@ -5,6 +5,7 @@
 #include "base/encoding.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/secrets.h"
 #include "policy/policy.h"
 
 #include <inttypes.h>
@@ -68,6 +69,18 @@ static bool read_from_disk(Planning *planning, Bytes *text, Error *error) {
     return false;
 }
 
+// A build inherits these variables, and may print one before any placeholder has named it.
+static void remember_secrets(Arena *arena, const char *text) {
+    static const char start[] = "{env:";
+    for (const char *at = strstr(text, start); at; at = strstr(at, start)) {
+        at += strlen(start);
+        size_t length = strcspn(at, "{}");
+        const char *value = at[length] == '}' ? getenv(text_slice(arena, at, length)) : NULL;
+        if (value)
+            secrets_remember(value);
+    }
+}
+
 static bool put_in_force(Planning *planning, const char *name, Bytes text, Error *error) {
     Plan *plan = planning->plan;
     const char *profile = planning->options->profile;
@@ -76,6 +89,7 @@ static bool put_in_force(Planning *planning, const char *name, Bytes text, Error
     plan->policy_digest =
         text_format(planning->arena, "%016" PRIx64, hash_text(digest, profile ? profile : ""));
     planning->policy_text = text;
+    remember_secrets(planning->arena, normal.data);
     return policy_parse(planning->arena, name, text, profile, &plan->policy, error);
 }
 
