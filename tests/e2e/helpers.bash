@@ -71,3 +71,35 @@ expect_json() {
         complain "expected of the JSON: $1"
     fi
 }
+
+# replayed POLICY_LINE...: a repository whose benchmark `bench` prints figures.txt, which holds
+# "latency 100 ms". The lines are added to the benchmark.
+replayed() {
+    new_repository
+    write perfgate.yml "benchmarks:" "  bench:" "    run: cat figures.txt" "    harness: plain" "${@/#/    }"
+    write figures.txt "latency 100 ms"
+    commit base
+}
+
+# scripted POLICY_LINE...: a repository whose benchmark `bench` runs bench.sh, which is standard
+# input and, so that no verdict hangs on timing, ends by printing a fixed figure.
+scripted() {
+    new_repository
+    write perfgate.yml "benchmarks:" "  bench:" "    run: sh bench.sh" "    harness: plain" "${@/#/    }"
+    { cat; echo "echo latency 100 ms"; } >bench.sh
+    commit base
+}
+
+# candidate FILE LINE...: commits a new version of a file.
+candidate() {
+    write "$@"
+    commit candidate
+}
+
+# expect_benchmark EXIT_STATUS STATUS [PART_OF_REASON]: gates the last commit.
+expect_benchmark() {
+    gate run --json
+    expect_status "$1"
+    expect_json ".benchmarks[0].status == \"$2\""
+    expect_json ".benchmarks[0].reason | contains(\"${3:-}\")"
+}
