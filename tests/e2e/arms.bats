@@ -7,6 +7,7 @@ load helpers
 setup() {
     enter_sandbox
     new_repository
+    git config maintenance.auto false # it would change the repository in the background
     export NOTES=$BATS_TEST_TMPDIR/notes
     OUT=$BATS_TEST_TMPDIR/out
     touch "$NOTES"

@@ -39,7 +39,8 @@ void fixture_start(void) {
     const char *work = path_join(test_arena, folder, "work");
     assert_ok(folder_make(work, test_error));
     assert_int_equal(chdir(work), 0);
-    shell("git init -q -b main --template= .");
+    // Upkeep in the background would change a repository under the test.
+    shell("git config --global maintenance.auto false; git init -q -b main --template= .");
 }
 
 const char *shell(const char *script) {
