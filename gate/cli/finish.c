@@ -5,6 +5,7 @@
 #include "base/secrets.h"
 #include "cli/output.h"
 #include "model/result_file.h"
+#include "report/format.h"
 #include "report/text.h"
 
 #include <string.h>
@@ -39,6 +40,8 @@ bool cli_finish_run(Cli *cli, RunRecord *record, bool ok, Error *error) {
     bool saved = record_finish(cli->arena, record, ok ? error : &later);
     if (!saved && ok)
         take_verdict_away(cli, record, error);
+    if (saved && record->folder && !reports_save(record->folder, result, &later))
+        event_note(&cli->events, "the reports were not written: %s", later.message);
     if (saved && record->folder)
         event_note(&cli->events, "saved in %s", relative_to_here(cli->arena, record->folder));
     print_result(cli, result);

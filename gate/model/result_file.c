@@ -5,6 +5,7 @@
 #include "base/files.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define RESULT_SIZE_LIMIT (256 * MIB)
 
@@ -184,7 +185,11 @@ char *result_to_record(Arena *arena, const Result *result) {
 }
 
 bool result_save(const char *folder, const Result *result, Error *error) {
+    static const char *const reports[] = {HTML_REPORT_FILE, MARKDOWN_REPORT_FILE,
+                                          JUNIT_REPORT_FILE};
     Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(reports); i++)
+        unlink(path_join(&arena, folder, reports[i]));
     const char *json = result_to_json(&arena, result), *record = result_to_record(&arena, result);
     bool ok = file_replace(path_join(&arena, folder, "result.json"), json, strlen(json), error) &&
               file_replace(path_join(&arena, folder, "record.txt"), record, strlen(record), error);

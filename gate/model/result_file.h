@@ -9,7 +9,13 @@ MUST_CHECK bool result_from_json(Arena *arena, Bytes text, Result *result, Error
 // Statuses only, sorted: two runs with the same outcome give the same bytes.
 NEVER_NULL char *result_to_record(Arena *arena, const Result *result);
 
-// Writes result.json and record.txt into a run folder, each atomically.
+// The reports that a run's folder holds.
+#define HTML_REPORT_FILE "report.html"
+#define MARKDOWN_REPORT_FILE "report.md"
+#define JUNIT_REPORT_FILE "junit.xml"
+
+// Writes result.json and record.txt into a run folder, each atomically. The reports of an earlier
+// result are removed first, so that an old green is never left beside a new one that is not.
 MUST_CHECK bool result_save(const char *folder, const Result *result, Error *error);
 
 // `path` is a run folder or its result.json.

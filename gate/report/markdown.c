@@ -1,0 +1,256 @@
+// Markdown as GitHub and GitLab render it: what needs attention in the open, the rest folded away.
+#include "report/escape.h"
+#include "report/format.h"
+#include "report/phrases.h"
+
+#include <math.h>
+#include <stdint.h>
+
+// Up to this many rows are shown unfolded, whatever they say.
+#define FEW_ROWS 12
+#define LOG_LINES 15
+#define SHOWN_CAUSES 3
+
+typedef struct {
+    Buffer *out;
+    Overview overview;
+    size_t most_items; // in any one list
+    size_t most_bytes; // of any one text
+} Writer;
+
+static const char *mark(Tone tone) {
+    static const char *const marks[] = {
+        [TONE_RED] = "❌",      [TONE_UNKNOWN] = "❓", [TONE_CAUTION] = "⚠️",
+        [TONE_IMPROVED] = "⭐", [TONE_GREEN] = "✅",   [TONE_SKIPPED] = "➖"};
+    return marks[tone];
+}
+
+static const char *brief(const Writer *writer, const char *text) {
+    return text ? text_shorten(writer->out->arena, text, writer->most_bytes) : "";
+}
+
+static void add_code(const Writer *writer, const char *text) {
+    escape_markdown_code(writer->out, brief(writer, text));
+}
+
+// How many of `count` items there is room for.
+static size_t room_for(const Writer *writer, size_t count) {
+    return count < writer->most_items ? count : writer->most_items;
+}
+
+static void end_list(const Writer *writer, size_t count) {
+    if (count > writer->most_items)
+        buffer_format(writer->out, "\n_%zu more in the full report, report.html._\n",
+                      count - writer->most_items);
+    buffer_add(writer->out, "\n");
+}
+
+static void add_heading(const Writer *writer) {
+    Buffer *out = writer->out;
+    const Overview *overview = &writer->overview;
+    const Result *result = overview->result;
+    markdown_format(out, "## %s perfgate: %s\n\n%s\n\n", mark(verdict_tone(overview->verdict)),
+                    overview->title,
+                    brief(writer, sentences(out->arena, overview->sentence, NULL)));
+    if (result->error && result->error->hint)
+        markdown_format(out, "**What to do:** %s\n\n", brief(writer, result->error->hint));
+    if (overview->scope)
+        markdown_format(out, "**%s**\n\n", overview->scope);
+    if (result->health)
+        markdown_format(out, "%s\n\n", brief(writer, result->health));
+    const char *base = side_name(out->arena, &result->base);
+    const char *candidate = side_name(out->arena, &result->candidate);
+    if (base && candidate) {
+        buffer_add(out, "Base ");
+        add_code(writer, base);
+        buffer_add(out, " → candidate ");
+        add_code(writer, candidate);
+        buffer_add(out, " · ");
+    }
+    markdown_format(out, "%s\n\n", overview_tally_text(out->arena, overview));
+}
+
+static void add_row(const Writer *writer, const BenchmarkResult *benchmark,
+                    const MetricResult *metric) {
+    Buffer *out = writer->out;
+    Arena *arena = out->arena;
+    bool decides = metric == benchmark_deciding_metric(benchmark);
+    Tone tone = decides ? benchmark_tone(benchmark) : metric_tone(benchmark, metric);
+    markdown_format(out, "| %s&nbsp;%s | ", mark(tone),
+                    decides ? benchmark_label(benchmark) : metric_label(benchmark, metric));
+    add_code(writer, benchmark->name);
+    if (!metric) {
+        buffer_add(out, " | | | | | | |\n");
+        return;
+    }
+    markdown_format(out,
+                    tone == TONE_RED ? " | %s | %s | %s | **%s** | %s | %s |\n"
+                                     : " | %s | %s | %s | %s | %s | %s |\n",
+                    brief(writer, metric->name),
+                    brief(writer, quantity_format(arena, metric->base, metric->unit)),
+                    brief(writer, quantity_format(arena, metric->candidate, metric->unit)),
+                    change_format(arena, metric->change), metric_interval_text(arena, metric),
+                    brief(writer, metric_allowance_text(arena, metric)));
+}
+
+static void add_table(const Writer *writer, const BenchmarkResult **benchmarks, size_t count) {
+    buffer_add(writer->out, "| Status | Benchmark | Metric | Base | Candidate | Change | Interval "
+                            "| Allowed |\n|:--|:--|:--|--:|--:|--:|--:|--:|\n");
+    for (size_t i = 0; i < room_for(writer, count); i++) {
+        const MetricResult *deciding = benchmark_deciding_metric(benchmarks[i]);
+        add_row(writer, benchmarks[i], deciding);
+        VEC_EACH (metric, &benchmarks[i]->metrics)
+            if (metric->gated && metric != deciding)
+                add_row(writer, benchmarks[i], metric);
+    }
+    end_list(writer, count);
+}
+
+static void add_warnings(const Writer *writer, const Warnings *warnings) {
+    for (size_t i = 0; i < room_for(writer, warnings->count); i++)
+        markdown_format(writer->out, "- **Warning:** %s\n",
+                        brief(writer, sentences(writer->out->arena, warnings->items[i].message,
+                                                warnings->items[i].remedy)));
+}
+
+static void add_causes(const Writer *writer, const Explanation *explanation) {
+    Buffer *out = writer->out;
+    if (explanation->summary)
+        markdown_format(out, "- **Cause:** %s\n", brief(writer, explanation->summary));
+    for (size_t i = 0; i < explanation->causes.count && i < SHOWN_CAUSES; i++) {
+        const Cause *cause = &explanation->causes.items[i];
+        buffer_add(out, explanation->summary ? "  - " : "- ");
+        add_code(writer, cause->function);
+        if (cause->file) {
+            buffer_add(out, " at ");
+            add_code(writer, source_place(out->arena, cause->file, cause->line));
+        }
+        if (isfinite(cause->share))
+            markdown_format(out, ": %.0f%% of the slowdown", 100 * cause->share);
+        buffer_add(out, cause->source_changed ? ", source changed\n" : "\n");
+    }
+}
+
+static bool has_details(const BenchmarkResult *benchmark) {
+    return benchmark->reason || benchmark->findings.count || benchmark->warnings.count ||
+           benchmark->explanation || benchmark->log;
+}
+
+static void add_details(const Writer *writer, const BenchmarkResult *benchmark) {
+    Buffer *out = writer->out;
+    markdown_format(out, "%s ", mark(benchmark_tone(benchmark)));
+    add_code(writer, benchmark->name);
+    markdown_format(out, " **%s**%s%s\n\n", benchmark_label(benchmark),
+                    benchmark->reason ? ": " : "", brief(writer, benchmark->reason));
+    size_t before = out->size;
+    if (benchmark->explanation)
+        add_causes(writer, benchmark->explanation);
+    for (size_t i = 0; i < room_for(writer, benchmark->findings.count); i++) {
+        const Finding *finding = &benchmark->findings.items[i];
+        markdown_format(out, "- **%s:** %s\n", brief(writer, finding_title(out->arena, finding)),
+                        brief(writer, sentences(out->arena, finding->message, finding->advice)));
+    }
+    add_warnings(writer, &benchmark->warnings);
+    if (out->size > before)
+        buffer_add(out, "\n");
+    if (benchmark->log && *benchmark->log) {
+        escape_markdown_block(out, brief(writer, text_last_lines(benchmark->log, LOG_LINES)));
+        buffer_add(out, "\n");
+    }
+}
+
+static void add_group(const Writer *writer, const BenchmarkResult **benchmarks, size_t count) {
+    add_table(writer, benchmarks, count);
+    for (size_t i = 0; i < room_for(writer, count); i++)
+        if (has_details(benchmarks[i]))
+            add_details(writer, benchmarks[i]);
+}
+
+static void add_benchmarks(const Writer *writer) {
+    const BenchmarkRefs *selected = &writer->overview.selected;
+    size_t unfolded = selected->count <= FEW_ROWS ? selected->count : 0;
+    while (unfolded < selected->count && benchmark_tone(selected->items[unfolded]) != TONE_GREEN)
+        unfolded++;
+    if (unfolded)
+        add_group(writer, selected->items, unfolded);
+    if (unfolded == selected->count)
+        return;
+    buffer_format(writer->out, "<details><summary>%zu ok or new</summary>\n\n",
+                  selected->count - unfolded);
+    add_group(writer, selected->items + unfolded, selected->count - unfolded);
+    buffer_add(writer->out, "</details>\n\n");
+}
+
+static void add_suite(const Writer *writer, const SuiteResult *suite) {
+    Buffer *out = writer->out;
+    markdown_format(out, "%s Conformance suite ", mark(suite_tone(suite)));
+    add_code(writer, suite->name);
+    markdown_format(out, " **%s**: %s\n\n", suite_label(suite),
+                    brief(writer, suite_text(out->arena, suite)));
+    const Tone *tones = suite_case_tones(out->arena, suite);
+    size_t count = 0;
+    for (Tone tone = TONE_RED; tone < TONE_GREEN; tone++) {
+        for (size_t i = 0; i < suite->cases.count; i++) {
+            if (tones[i] != tone || count++ >= writer->most_items)
+                continue;
+            markdown_format(out, "- %s ", mark(tone));
+            add_code(writer, suite->cases.items[i].name);
+            markdown_format(out, " %s\n",
+                            brief(writer, case_label(out->arena, &suite->cases.items[i])));
+        }
+    }
+    if (count)
+        end_list(writer, count);
+}
+
+static void add_skipped(const Writer *writer) {
+    const BenchmarkRefs *skipped = &writer->overview.skipped;
+    if (skipped->count == 0)
+        return;
+    buffer_format(writer->out, "<details><summary>%zu skipped</summary>\n\n", skipped->count);
+    for (size_t i = 0; i < room_for(writer, skipped->count); i++) {
+        buffer_add(writer->out, "- ");
+        add_code(writer, skipped->items[i]->name);
+        markdown_format(writer->out, " %s\n", brief(writer, skipped->items[i]->reason));
+    }
+    end_list(writer, skipped->count);
+    buffer_add(writer->out, "</details>\n\n");
+}
+
+static void write_report(const Writer *writer) {
+    const Result *result = writer->overview.result;
+    add_heading(writer);
+    add_benchmarks(writer);
+    for (size_t i = 0; i < room_for(writer, result->suites.count); i++)
+        add_suite(writer, &result->suites.items[i]);
+    add_warnings(writer, &result->warnings);
+    if (result->warnings.count)
+        end_list(writer, result->warnings.count);
+    add_skipped(writer);
+    if (result->repeat) {
+        buffer_add(writer->out, "Repeat with ");
+        add_code(writer, result->repeat);
+        buffer_add(writer->out, "\n");
+    }
+}
+
+void report_markdown(Buffer *out, const Result *result) {
+    write_report(&(Writer){out, overview_of(out->arena, result), SIZE_MAX, SIZE_MAX - 1});
+}
+
+const char *report_markdown_within(Arena *arena, const Result *result, size_t limit) {
+    // No row is shorter than this, so no more than limit / SHORTEST_ROW can fit.
+    enum { SHORTEST_ROW = 20, LONGEST_TEXT = 1500 };
+    Writer writer = {NULL, overview_of(arena, result), limit / SHORTEST_ROW, LONGEST_TEXT};
+    for (const char *text = NULL;; writer.most_items = writer.most_items * 2 / 3) {
+        Arena scratch = {0};
+        Buffer out = {.arena = &scratch};
+        writer.out = &out;
+        write_report(&writer);
+        if (out.size <= limit || writer.most_items == 0)
+            text = text_copy(arena, text_shorten(&scratch, buffer_text(&out), limit));
+        arena_free(&scratch);
+        if (text)
+            return text;
+    }
+}

@@ -1,0 +1,56 @@
+// One reading of a result that all formats share, so that they cannot disagree on what is green.
+#pragma once
+
+#include "model/result.h"
+
+// How a thing is shown, the most urgent first.
+typedef enum {
+    TONE_RED,
+    TONE_UNKNOWN, // it has no verdict
+    TONE_CAUTION, // green by policy, yet not shown to be within its allowance
+    TONE_IMPROVED,
+    TONE_GREEN,
+    TONE_SKIPPED,
+} Tone;
+
+typedef VEC(const BenchmarkResult *) BenchmarkRefs;
+
+// How many benchmarks or suites carry one label, such as "regressed".
+typedef struct {
+    const char *label;
+    Tone tone;
+    size_t count;
+} Tally;
+
+typedef struct {
+    const Result *result;
+    Verdict verdict;        // never greener than the benchmarks and suites
+    const char *title;      // "Red", "Green" or "No verdict"
+    const char *sentence;   // why, without the title
+    const char *scope;      // says so when this is one shard of several; else NULL
+    BenchmarkRefs selected; // the most urgent first, then the largest worsening
+    BenchmarkRefs skipped;
+    VEC(Tally) tallies; // the most urgent first
+} Overview;
+
+Overview overview_of(Arena *arena, const Result *result);
+
+Tone verdict_tone(Verdict verdict);
+Verdict tone_verdict(Tone tone);
+Tone benchmark_tone(const BenchmarkResult *benchmark);
+Tone metric_tone(const BenchmarkResult *benchmark, const MetricResult *metric);
+Tone finding_tone(const BenchmarkResult *benchmark, const Finding *finding);
+Tone suite_tone(const SuiteResult *suite);
+// The tone of each case, in the suite's order.
+NEVER_NULL const Tone *suite_case_tones(Arena *arena, const SuiteResult *suite);
+
+// The status in words; "not measured" for a benchmark that the run did not get to finish.
+const char *benchmark_label(const BenchmarkResult *benchmark);
+const char *metric_label(const BenchmarkResult *benchmark, const MetricResult *metric);
+const char *suite_label(const SuiteResult *suite);
+
+// A change of this metric, with its sign turned so that positive is worse.
+double metric_worsening(const MetricResult *metric, double change);
+
+// "2 regressed, 14 ok, 3 skipped"
+NEVER_NULL const char *overview_tally_text(Arena *arena, const Overview *overview);
