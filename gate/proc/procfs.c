@@ -25,7 +25,7 @@ bool procfs_read(char *text, size_t size, const char *path_format, ...) {
 
 // The fields are numbered as in proc(5). The name, field 2, may hold spaces and brackets.
 static bool parse_stat(char *text, ProcessStat *stat) {
-    enum { PARENT = 4, GROUP = 5, FIRST_TIME = 14, LAST_TIME = 17, THREADS = 20 };
+    enum { PARENT = 4, GROUP = 5, FIRST_TIME = 14, CHILD_TIME = 16, LAST_TIME = 17, THREADS = 20 };
     char *at = strrchr(text, ')');
     if (!at || strlen(at) < 4)
         return false;
@@ -38,7 +38,8 @@ static bool parse_stat(char *text, ProcessStat *stat) {
         else if (field == GROUP)
             stat->group = (pid_t)value;
         else if (field >= FIRST_TIME && field <= LAST_TIME)
-            stat->cpu += (double)value / (double)sysconf(_SC_CLK_TCK);
+            *(field < CHILD_TIME ? &stat->cpu : &stat->children_cpu) +=
+                (double)value / (double)sysconf(_SC_CLK_TCK);
         else if (field == THREADS)
             stat->threads = (int)value;
     }

@@ -11,7 +11,7 @@ typedef VEC(pid_t) Pids;
 typedef struct {
     char state; // as in ps: R, S, D, T, Z
     pid_t parent, group;
-    double cpu; // with that of the children it has waited for
+    double cpu, children_cpu; // in whole ticks; of the children, those it has waited for
     int threads;
 } ProcessStat;
 

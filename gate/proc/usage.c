@@ -6,7 +6,17 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
+
+// A tick is 10 ms, more than a light server uses in a round. The process's clock is exact.
+static double own_cpu(const Descendant *process) {
+    clockid_t clock;
+    struct timespec time;
+    if (clock_getcpuclockid(process->pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
+        return process->stat.cpu;
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
 
 TreeUsage usage_of_descendants(pid_t ancestor, bool count_descriptors) {
     Arena arena = {0};
@@ -14,7 +24,7 @@ TreeUsage usage_of_descendants(pid_t ancestor, bool count_descriptors) {
     TreeUsage usage = {0};
     double page = (double)sysconf(_SC_PAGESIZE), most_shared = 0;
     VEC_EACH (process, &tree) {
-        usage.cpu += process->stat.cpu;
+        usage.cpu += own_cpu(process) + process->stat.children_cpu;
         if (process->stat.state == 'Z' && process->stat.threads <= 1)
             continue;
         usage.processes++;
