@@ -1,0 +1,19 @@
+// TCP ports that are being listened on, read from /proc.
+#pragma once
+
+#include "base/vec.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef struct {
+    int port;
+    bool on_loopback;   // a connection to 127.0.0.1 reaches it
+    const char *socket; // as the links in /proc/PID/fd name it
+} Listener;
+typedef VEC(Listener) Listeners; // by rising port
+
+Listeners listeners_on_machine(Arena *arena);
+
+// Those that the descendants of `ancestor`, such as keeper_pid, hold.
+Listeners listeners_of_descendants(Arena *arena, pid_t ancestor);
