@@ -1,0 +1,54 @@
+// Many HTTP requests at once to a few ports of 127.0.0.1, from one thread. It uses no proxy,
+// follows no redirect, and cannot be pointed at any other address.
+#pragma once
+
+#include "base/error.h"
+#include "net/message.h"
+
+#define LOOPBACK_PEER_LIMIT 3
+
+typedef struct Loopback Loopback;
+
+typedef struct {
+    int port;
+    int connections; // the most requests in flight
+    bool keep_alive;
+} PeerSettings;
+
+// Takes each answer as it arrives. It must not send, and the body lasts only for the call.
+typedef struct {
+    void (*receive)(void *context, size_t peer, uint64_t tag, const LocalAnswer *answer);
+    void *context;
+} AnswerSink;
+
+MUST_CHECK bool loopback_open(Loopback **loopback, Error *error);
+// Drops what is in flight and closes every connection. Takes NULL.
+void loopback_close(Loopback *loopback);
+
+// Points a peer, numbered from 0, at a server, in place of any that it had.
+MUST_CHECK bool loopback_set_peer(Loopback *loopback, size_t peer, PeerSettings settings,
+                                  Error *error);
+
+size_t loopback_in_flight(const Loopback *loopback, size_t peer);
+bool loopback_has_room(const Loopback *loopback, size_t peer);
+
+// Starts a request at once. It times out at `deadline`, on clock_now; one peer's deadlines must
+// not decrease. An answer that is there at once goes to the sink.
+MUST_CHECK bool loopback_send(Loopback *loopback, size_t peer, const LocalRequest *request,
+                              uint64_t tag, double deadline, const AnswerSink *sink, Error *error);
+
+// Sleeps until something arrives or times out, but not past `until`, and does a bounded amount of
+// work. Fails when perfgate is interrupted.
+MUST_CHECK bool loopback_wait(Loopback *loopback, double until, const AnswerSink *sink,
+                              Error *error);
+
+// The seconds that loopback_wait has slept so far.
+double loopback_idle_seconds(const Loopback *loopback);
+
+// Sends one request while nothing else is in flight, and waits for its answer.
+MUST_CHECK bool loopback_ask(Loopback *loopback, Arena *arena, size_t peer,
+                             const LocalRequest *request, double timeout, LocalAnswer *answer,
+                             Error *error);
+
+// Whether something takes connections on that port.
+bool loopback_port_is_open(int port);

@@ -1,0 +1,44 @@
+// An HTTP request to a local server, its answer, and the rules that keep users' text in its place.
+#pragma once
+
+#include "base/text.h"
+
+#include <stdint.h>
+
+// The most that one answer may hold, headers included. It is read and dropped, not stored.
+#define ANSWER_SIZE_LIMIT ((size_t)64 << 20)
+
+// The parts go on the wire as they are, so make them with the functions below.
+typedef struct {
+    const char *method, *target;
+    Strings headers;    // lines from http_header_line
+    Bytes body;         // `data` is NULL when there is none
+    bool body_is_kept;  // it outlives the answer, so it need not be copied
+    size_t keep_answer; // when not 0, the answer's body is stored, and may be this large
+} LocalRequest;
+
+typedef enum {
+    ANSWER_WHOLE,
+    ANSWER_REFUSED, // nothing took the connection
+    ANSWER_BROKEN,  // it was closed early, or what came was not HTTP
+    ANSWER_TOO_LARGE,
+    ANSWER_TIMED_OUT,
+} AnswerEnd;
+
+typedef struct {
+    AnswerEnd end;
+    int status;
+    Bytes body;
+} LocalAnswer;
+
+// What was wrong with an answer, as a noun phrase: "status 500", "a refused connection".
+NEVER_NULL const char *answer_describe(Arena *arena, AnswerEnd end, int status);
+
+// Whether the text can be a method or a header's name.
+bool http_is_token(const char *text);
+// Whether the text can stand in a header's value: it has no line break or other control character.
+bool http_is_header_text(const char *text);
+NEVER_NULL const char *http_header_line(Arena *arena, const char *name, const char *value);
+
+// Percent-encodes what cannot stand in a request line. Escapes that are there already stay.
+NEVER_NULL const char *http_encode_target(Arena *arena, const char *text);

@@ -1,0 +1,32 @@
+// One libcurl handle, tied to one port of 127.0.0.1 and used for one request after another.
+// Private to net/.
+#pragma once
+
+#include "base/buffer.h"
+#include "net/loopback.h"
+
+#include <curl/curl.h>
+
+typedef struct Transfer {
+    CURL *handle;
+    struct curl_slist *headers;
+    bool keep_alive;
+    size_t received, size_limit;
+    Arena body_arena;
+    Buffer body; // its arena is NULL unless the body is wanted
+
+    // The owner's.
+    struct Transfer *older, *newer;
+    uint64_t tag;
+    double deadline;
+    int *socket_failure; // gets errno when this process cannot make a socket
+} Transfer;
+
+// NULL when memory runs out.
+Transfer *transfer_new(const PeerSettings *peer);
+void transfer_free(Transfer *transfer);
+
+MUST_CHECK bool transfer_prepare(Transfer *transfer, const LocalRequest *request);
+
+// The answer's body lasts until the transfer is prepared again.
+LocalAnswer transfer_answer(Transfer *transfer, CURLcode code);
