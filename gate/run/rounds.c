@@ -23,6 +23,7 @@ typedef struct {
     double began, round_seconds;
     size_t doubted; // rounds set aside
     const char *doubt;
+    Tally with_doubted; // every measured round of a service
     const char *cut_short;
     const char *why_new;
 } Loop;
@@ -75,6 +76,9 @@ static bool digest(Loop *loop, Round *round, Error *error) {
     if (round->phase == PHASE_WARMUP ||
         (round->phase == PHASE_MEASURE && !same_way(&round->method, &bench->method)))
         return true;
+    if (bench->benchmark->kind == KIND_SERVICE &&
+        !tally_add(&loop->with_doubted, round, bench->filtered, error))
+        return false;
     if (round->doubt) {
         loop->doubted++;
         loop->doubt = text_copy(bench->arena, round->doubt);
@@ -110,6 +114,7 @@ static void follow_method(Loop *loop) {
     }
     loop->method = loop->bench.method;
     loop->doubted = 0;
+    loop->with_doubted = tally_emptied(&loop->tally);
 }
 
 static bool is_witnessed(const Loop *loop) {
@@ -143,17 +148,42 @@ static bool must_end(Loop *loop) {
            !tally_looks_regressed(tally);
 }
 
+// Doubt waters a change down, so a regression that shows in spite of it stands. All rounds are
+// judged, not a choice of them, so that noise cannot pick a side.
+static bool take_red_despite_doubt(Loop *loop, bool ended) {
+    Tally *all = &loop->with_doubted;
+    if (!loop->doubted || !all->ruled || loop->tally.mishap.happened)
+        return false;
+    tally_judge(all, false);
+    bool red = false;
+    VEC_EACH (row, &all->rows)
+        red |= row_is_beyond_doubt(row) && !row->mishap.happened;
+    if (!red || (tally_is_open(all) && !ended))
+        return false;
+    warnings_add(all->arena, &loop->bench.warnings,
+                 (Warning){"late_load",
+                           text_format(all->arena, "the regression shows although %s", loop->doubt),
+                           "its true size may be larger"});
+    loop->tally = *all;
+    loop->doubted = 0;
+    loop->doubt = loop->cut_short = NULL;
+    return true;
+}
+
 static bool measure_until_settled(Loop *loop, Error *error) {
     Tally *tally = &loop->tally;
     for (follow_method(loop); tally_is_open(tally) && !must_end(loop); follow_method(loop)) {
         if (!take_round(loop, next_phase(loop), error))
             return false;
-        if (!tally->ruled || !same_way(&loop->method, &loop->bench.method))
+        if (take_red_despite_doubt(loop, false) || !tally->ruled ||
+            !same_way(&loop->method, &loop->bench.method))
             continue;
         tally_judge(tally, false);
         Strings open_rows = tally_open_rows(loop->bench.arena, tally);
         loop->bench.open_rows = open_rows.count ? open_rows : loop->bench.open_rows;
     }
+    if (tally_is_open(tally))
+        take_red_despite_doubt(loop, true);
     if (tally->ruled)
         tally_judge(tally, true);
     return true;
