@@ -2,6 +2,7 @@
 
 #include "measure/command.h"
 #include "measure/harness.h"
+#include "measure/service.h"
 
 #include <math.h>
 
@@ -13,7 +14,7 @@ const Meter *meter_for(const Benchmark *benchmark) {
 
         [KIND_TESTS] = NULL,
 
-        [KIND_SERVICE] = NULL,
+        [KIND_SERVICE] = &service_meter,
     };
     return meters[benchmark->kind];
 }

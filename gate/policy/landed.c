@@ -3,7 +3,7 @@
 const bool feature_landed[FEATURE_COUNT] = {
     [FEATURE_CORE] = true,
 
-    [FEATURE_SERVICES] = false,
+    [FEATURE_SERVICES] = true,
 
     [FEATURE_SOAK] = false,
 

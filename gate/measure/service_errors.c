@@ -1,0 +1,102 @@
+#include "measure/service_errors.h"
+
+// If all three arms err alike, this many in a row fall on the candidate once in 243 times.
+#define ERRORS_BEYOND_CHANCE 5
+
+Figure errors_figure(uint64_t errors, uint64_t requests) {
+    return (Figure){.name = "errors",
+                    .value = 100 * (double)errors / (double)requests,
+                    .unit = "%",
+                    .better = BETTER_LOWER,
+                    .gated = true};
+}
+
+const char *errors_describe_first(Arena *arena, const Mix *mix, const Totals *totals) {
+    const Observation *first = &totals->first_error;
+    return text_format(arena, "%s for %s", answer_describe(arena, first->end, first->status),
+                       request_label(arena, &mix->requests[first->request]));
+}
+
+void errors_check_answered(Server *server, const Totals *totals) {
+    if (server->sample->end != SAMPLE_MEASURED || totals->errors < totals->requests)
+        return;
+    Arena *arena = server->arena;
+    server_fail(server,
+                totals->requests == 0
+                    ? "got no request: the load generator fell behind"
+                    : text_format(arena, "answered only with errors, first %s",
+                                  errors_describe_first(arena, server->workload.mix, totals)));
+}
+
+bool errors_hide_quantile(const Totals *totals, double quantile) {
+    return (double)totals->timeouts > (1 - quantile) * (double)totals->latency.count;
+}
+
+void errors_fail_for_timeouts(Server *base, const Totals *totals) {
+    server_fail(
+        base,
+        text_format(
+            base->arena,
+            "timed out on %llu of %llu requests, much as the other arms did: lower `rate`, raise "
+            "`timeout`, or set `connections: 1` for a server that takes one at a time",
+            (unsigned long long)totals->timeouts, (unsigned long long)totals->requests));
+}
+
+uint64_t errors_enter(ErrorLedger *ledger, const Server *server, const Totals *totals,
+                      bool with_timeouts) {
+    uint64_t errors = totals->errors - (with_timeouts ? 0 : totals->timeouts);
+    Arm arm = server->arm;
+    ledger->requests[arm] += totals->requests;
+    ledger->errors[arm] += errors;
+    if (errors > 0 && !ledger->first[arm])
+        ledger->first[arm] =
+            errors_describe_first(server->bench->arena, server->workload.mix, totals);
+    return errors;
+}
+
+static const char *describe_errors(Arena *arena, const ErrorLedger *ledger, Arm arm) {
+    return text_format(arena, "answered %llu of %llu requests with errors, first %s",
+                       (unsigned long long)ledger->errors[arm],
+                       (unsigned long long)ledger->requests[arm], ledger->first[arm]);
+}
+
+bool service_criteria(const Benchmark *benchmark, const char *row, Figure figure,
+                      Criteria *criteria, Error *error) {
+    MetricIdentity identity = {.row = row,
+                               .name = figure.name,
+                               .unit = figure.unit,
+                               .better = figure.better,
+                               .gated = figure.gated};
+    return rules_resolve(&benchmark->rules, &identity, criteria, error);
+}
+
+bool errors_check_candidate(const ErrorLedger *ledger, Server *candidate, Error *error) {
+    uint64_t errors = ledger->errors[ARM_CANDIDATE];
+    if (errors < ERRORS_BEYOND_CHANCE || ledger->errors[ARM_BASE] + ledger->errors[ARM_CONTROL] > 0)
+        return true;
+    Figure figure = errors_figure(errors, ledger->requests[ARM_CANDIDATE]);
+    Criteria criteria;
+    if (!service_criteria(candidate->bench->benchmark, NULL, figure, &criteria, error))
+        return false;
+    if (!criteria.gated || figure.value < criteria.floor)
+        return true;
+    const char *what = describe_errors(candidate->arena, ledger, ARM_CANDIDATE);
+    server_fail(candidate, candidate->bench->candidate_only
+                               ? what
+                               : text_format(candidate->arena, "%s; the base had none", what));
+    return true;
+}
+
+void errors_warn(const ErrorLedger *ledger, Bench *bench) {
+    Arm arm = ledger->errors[ARM_BASE]      ? ARM_BASE
+              : ledger->errors[ARM_CONTROL] ? ARM_CONTROL
+                                            : ARM_CANDIDATE;
+    if (ledger->errors[arm] == 0)
+        return;
+    warnings_add(bench->arena, &bench->warnings,
+                 (Warning){"request_errors",
+                           text_format(bench->arena, "the %s %s", arm_names[arm],
+                                       describe_errors(bench->arena, ledger, arm)),
+                           "errors are not timed: mend the request, lower the rate, or list an "
+                           "intended status under `expect_status`"});
+}

@@ -1,0 +1,139 @@
+#include "measure/service_fleet.h"
+
+#include "measure/service_ready.h"
+#include "proc/machine.h"
+
+#include <math.h>
+#include <string.h>
+
+// Beyond this share of all processors, arms would mostly measure their queueing for one.
+#define CROWDED_SHARE 0.7
+// A keeper reports a death a moment after the connections have broken.
+#define DEATH_NOTICE 0.25
+
+void fleet_add(Fleet *fleet, Arm arm, Sample *sample) {
+    if (bench_has_arm(fleet->bench, arm))
+        fleet->servers[fleet->count++] = (Server){.bench = fleet->bench,
+                                                  .arena = fleet->arena,
+                                                  .arm = arm,
+                                                  .sample = sample,
+                                                  .load_seconds = fleet->load_seconds};
+}
+
+// A port that was free when it was chosen can be taken before the server gets to it.
+static bool lost_its_port(const Server *server) {
+    return server->port && server->sample->end == SAMPLE_FAILED &&
+           strstr(server->sample->reason, "is in use");
+}
+
+static bool bring_up(Fleet *fleet, Server *server, Error *error) {
+    if (server_is_up(server) && !server_await_ready(server, error))
+        return false;
+    return !lost_its_port(server) || (server_launch(server, fleet->mix, error) &&
+                                      (!server_is_up(server) || server_await_ready(server, error)));
+}
+
+static void refuse_shared_port(Fleet *fleet, Server *server) {
+    for (const Server *other = fleet->servers; other < server; other++)
+        if (server_is_up(server) && server_is_up(other) && other->port == server->port)
+            server_fail(server, text_format(fleet->arena, "shares port %d with the %s",
+                                            server->port, arm_names[other->arm]));
+}
+
+bool fleet_start(Fleet *fleet, Error *error) {
+    if (!loopback_open(&fleet->loopback, error))
+        return false;
+    for (size_t i = 0; i < fleet->count; i++) {
+        fleet->servers[i].loopback = fleet->loopback;
+        if (!server_launch(&fleet->servers[i], fleet->mix, error))
+            return false;
+    }
+    for (size_t i = 0; i < fleet->count; i++) {
+        if (!bring_up(fleet, &fleet->servers[i], error))
+            return false;
+        refuse_shared_port(fleet, &fleet->servers[i]);
+    }
+    return true;
+}
+
+typedef struct {
+    const LoadPlan *plan;
+    bool lost_contact[ARM_COUNT];
+} Watch;
+
+static void watch_and_pass_on(void *context, const Observation *observation) {
+    Watch *watch = context;
+    if (observation->end == ANSWER_REFUSED || observation->end == ANSWER_BROKEN)
+        watch->lost_contact[observation->peer] = true;
+    if (watch->plan->observe)
+        watch->plan->observe(watch->plan->context, observation);
+}
+
+bool fleet_load(Fleet *fleet, LoadPlan plan, LoadReport *report, Error *error) {
+    const LoadSettings *settings = &fleet->bench->benchmark->load;
+    Watch watch = {.plan = &plan};
+    LoadPlan watched = {.rate = settings->rate,
+                        .timeout = settings->timeout,
+                        .first = plan.first,
+                        .count = plan.count,
+                        .observe = watch_and_pass_on,
+                        .context = &watch};
+    for (Server *server = fleet->servers; server < fleet->servers + fleet->count; server++)
+        if (server_is_up(server))
+            watched.targets[watched.target_count++] =
+                (LoadTarget){server->arm, &server->workload, keeper_fd(server->keeper)};
+    if (!load_run(fleet->loopback, &watched, report, error))
+        return false;
+    for (Server *server = fleet->servers; server < fleet->servers + fleet->count; server++) {
+        double patience = watch.lost_contact[server->arm] ? DEATH_NOTICE : 0;
+        if (server_is_up(server) && keeper_wait(server->keeper, patience))
+            server_fail(server, "ended under load");
+    }
+    return true;
+}
+
+bool fleet_stop(Fleet *fleet, Error *error) {
+    // The side that closes first keeps its port in TIME_WAIT, and that should not be the server.
+    loopback_close(fleet->loopback);
+    fleet->loopback = NULL;
+    for (size_t i = 0; i < fleet->count; i++)
+        server_terminate(&fleet->servers[i]);
+    for (size_t i = 0; i < fleet->count; i++)
+        if (!server_finish(&fleet->servers[i], error))
+            return false;
+    return true;
+}
+
+void fleet_close(Fleet *fleet) {
+    loopback_close(fleet->loopback);
+    fleet->loopback = NULL;
+    for (size_t i = 0; i < fleet->count; i++)
+        server_close(&fleet->servers[i]);
+}
+
+const char *fleet_overload(const Fleet *fleet, const LoadReport *report, double server_cpu,
+                           double seconds) {
+    if (fleet->count < 2)
+        return NULL;
+    if (report->saturated)
+        return "the load generator cannot send the full rate to all arms at once";
+    // Over the time that the load should have taken: what the arms need, not what they got.
+    double used = (server_cpu + report->cpu) / seconds;
+    int cores = machine_cores();
+    if (!(used > CROWDED_SHARE * cores))
+        return NULL;
+    return text_format(fleet->bench->arena, "together the arms need %.1f of %d core%s", used, cores,
+                       text_plural((size_t)cores));
+}
+
+uint64_t service_requests_in(const Benchmark *benchmark, double seconds) {
+    return (uint64_t)fmin(fmax(round(benchmark->load.rate * seconds), 1), 1e15);
+}
+
+uint64_t service_stated_warmup(const Benchmark *benchmark) {
+    Warmup warmup = benchmark->load.warmup;
+    if (warmup.kind == WARMUP_AUTO || warmup.amount <= 0)
+        return 0;
+    return warmup.kind == WARMUP_DURATION ? service_requests_in(benchmark, warmup.amount)
+                                          : (uint64_t)fmin(warmup.amount, 1e15);
+}

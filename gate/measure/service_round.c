@@ -1,0 +1,186 @@
+#include "measure/service_round.h"
+
+#include "load/doubt.h"
+#include "proc/machine.h"
+#include "proc/usage.h"
+
+#include <math.h>
+
+#define COUNTERS_TIMEOUT 10.0
+// Of all processors: from here on, the generator's lag may be the arms' own doing.
+#define CROWDED_SHARE 0.35
+// Of the requests: from here on, waiting for a connection reaches the p95.
+#define QUEUED_SHARE 0.05
+
+typedef struct {
+    Fleet *fleet;
+    RoundShape shape;
+    RoundRecord *record;
+} Pass;
+
+static void observe(void *context, const Observation *observation) {
+    Pass *pass = context;
+    ArmRecord *arm = &pass->record->arms[observation->peer];
+    timeline_add(&arm->timeline, observation);
+    if (observation->number < pass->shape.warmup) {
+        totals_add(arm->warmup, observation);
+        return;
+    }
+    totals_add(arm->all, observation);
+    size_t row = pass->fleet->mix->rows[observation->request];
+    if (row != MIX_NO_ROW)
+        totals_add(&arm->named[row], observation);
+}
+
+static void open_record(Pass *pass, Server *server) {
+    Arena *arena = server->arena;
+    RoundShape shape = pass->shape;
+    pass->record->arms[server->arm] = (ArmRecord){
+        .server = server,
+        .warmup = ARENA_NEW(arena, Totals),
+        .all = ARENA_NEW(arena, Totals),
+        .named = ARENA_ARRAY(arena, Totals, pass->fleet->mix->row_names.count),
+        .timeline = timeline_make(arena, 0, shape.warmup + shape.measured, shape.block_size,
+                                  server->bench->benchmark->load.rate),
+    };
+}
+
+static bool read_counters(Server *server, Counters *counters, Error *error) {
+    const LoadSettings *load = &server->bench->benchmark->load;
+    Arena *arena = server->arena;
+    Placeholders placeholders = site_placeholders(&server->bench->sites[server->arm]);
+    LocalRequest request;
+    LocalAnswer answer;
+    if (!workload_plain_get(arena, load->counters, &placeholders, &request, error))
+        return false;
+    request.keep_answer = COUNTERS_SIZE_LIMIT;
+    if (!loopback_ask(server->loopback, arena, server->arm, &request,
+                      fmax(COUNTERS_TIMEOUT, load->timeout), &answer, error))
+        return false;
+    Error problem;
+    if (answer.end != ANSWER_WHOLE || answer.status / 100 != 2)
+        server_fail(server, text_format(arena, "gave no counters: GET %s gave %s", load->counters,
+                                        answer_describe(arena, answer.end, answer.status)));
+    else if (!counters_parse(arena, answer.body, counters, &problem))
+        server_fail(server, text_format(arena, "gave unreadable counters at %s: %s", load->counters,
+                                        problem.message));
+    return true;
+}
+
+// Nothing is in flight at either end of the measured requests, so counters count exactly those.
+static bool read_all_counters(Pass *pass, bool after, Error *error) {
+    Fleet *fleet = pass->fleet;
+    for (Server *server = fleet->servers; server < fleet->servers + fleet->count; server++) {
+        ArmRecord *arm = &pass->record->arms[server->arm];
+        if (server_is_up(server) && fleet->bench->benchmark->load.counters &&
+            !read_counters(server, after ? &arm->counters_after : &arm->counters_before, error))
+            return false;
+    }
+    return true;
+}
+
+// Called before the load and after it, each arm is left with the difference.
+static double read_cpu(Pass *pass) {
+    Fleet *fleet = pass->fleet;
+    double total = 0;
+    for (Server *server = fleet->servers; server < fleet->servers + fleet->count; server++) {
+        if (!server_is_up(server))
+            continue;
+        ArmRecord *arm = &pass->record->arms[server->arm];
+        arm->cpu = fmax(usage_of_descendants(keeper_pid(server->keeper), false).cpu - arm->cpu, 0);
+        total += arm->cpu;
+    }
+    return total;
+}
+
+static void note_use_of_machine(Pass *pass, const LoadReport *report, double cpu) {
+    Fleet *fleet = pass->fleet;
+    double seconds = (double)pass->shape.measured / fleet->bench->benchmark->load.rate;
+    pass->record->overload = fleet_overload(fleet, report, cpu, seconds);
+    pass->record->crowded =
+        fleet->count > 1 && cpu + report->cpu > CROWDED_SHARE * machine_cores() * seconds;
+    for (size_t i = 0; i < fleet->count; i++)
+        pass->record->arms[fleet->servers[i].arm].report = report;
+}
+
+const Totals *record_totals(const ArmRecord *record, size_t index) {
+    return index == 0 ? record->all : &record->named[index - 1];
+}
+
+static const char *find_doubt(Arena *arena, const RoundRecord *record, RoundShape shape,
+                              size_t index) {
+    Compared compared = {.top_quantile = shape.top_quantiles[index]};
+    for (const ArmRecord *arm = record->arms; arm < record->arms + ARM_COUNT; arm++)
+        if (arm->server)
+            compared.of[compared.count++] = &record_totals(arm, index)->latency;
+    const char *doubt = NULL;
+    for (const ArmRecord *arm = record->arms; arm < record->arms + ARM_COUNT; arm++)
+        if (arm->server && !doubt)
+            doubt = load_doubt(arena, arm->report, &compared);
+    return doubt;
+}
+
+static void warn_of_queue(Bench *bench, const LoadReport *report) {
+    if ((double)report->queued <= QUEUED_SHARE * (double)report->lag.count)
+        return;
+    int connections = bench->benchmark->load.connections;
+    warnings_add(
+        bench->arena, &bench->warnings,
+        (Warning){"connection_limit",
+                  text_format(bench->arena,
+                              "requests had to wait for one of %d connection%s, and that "
+                              "wait is in their latency",
+                              connections, text_plural((size_t)connections)),
+                  "raise `load.connections`, or lower a `rate` that the server cannot hold"});
+}
+
+static bool run_pass(Pass *pass, Error *error) {
+    Fleet *fleet = pass->fleet;
+    LoadReport *report = ARENA_NEW(fleet->arena, LoadReport);
+    LoadPlan warmup = {.count = pass->shape.warmup, .observe = observe, .context = pass};
+    LoadPlan measured = warmup;
+    measured.first = pass->shape.warmup;
+    measured.count = pass->shape.measured;
+    if (!fleet_start(fleet, error) || !fleet_load(fleet, warmup, report, error) ||
+        !read_all_counters(pass, false, error))
+        return false;
+    read_cpu(pass);
+    if (!fleet_load(fleet, measured, report, error))
+        return false;
+    note_use_of_machine(pass, report, read_cpu(pass));
+    return read_all_counters(pass, true, error) && fleet_stop(fleet, error);
+}
+
+// With one direction of turns, each arm would mostly come after the same other one.
+static Arm arm_at(const Round *round, size_t place) {
+    bool mirrored = round->method.pairing == PAIRING_LOCKSTEP && round->number % 2 == 0;
+    return round->order[mirrored ? (ARM_COUNT - place) % ARM_COUNT : place];
+}
+
+bool service_run_round(Bench *bench, Arena *scratch, const Mix *mix, RoundShape shape, Round *round,
+                       RoundRecord *record, Error *error) {
+    *record = (RoundRecord){0};
+    size_t together = round->method.pairing == PAIRING_LOCKSTEP ? ARM_COUNT : 1;
+    for (size_t first = 0; first < ARM_COUNT; first += together) {
+        Fleet *fleet = ARENA_NEW(scratch, Fleet);
+        *fleet = (Fleet){.bench = bench,
+                         .arena = scratch,
+                         .mix = mix,
+                         .load_seconds =
+                             (double)(shape.warmup + shape.measured) / bench->benchmark->load.rate};
+        for (size_t place = first; place < first + together; place++)
+            fleet_add(fleet, arm_at(round, place), &round->samples[arm_at(round, place)]);
+        Pass pass = {fleet, shape, record};
+        for (size_t i = 0; i < fleet->count; i++)
+            open_record(&pass, &fleet->servers[i]);
+        bool ok = run_pass(&pass, error);
+        fleet_close(fleet);
+        if (!ok)
+            return false;
+    }
+    for (size_t index = 0; index <= mix->row_names.count && !round->doubt; index++)
+        round->doubt = find_doubt(scratch, record, shape, index);
+    if (round->phase == PHASE_MEASURE && !round->doubt && !record->overload)
+        warn_of_queue(bench, record->arms[ARM_CANDIDATE].report);
+    return true;
+}

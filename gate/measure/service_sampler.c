@@ -1,0 +1,51 @@
+#include "measure/service_sampler.h"
+
+#include "base/clock.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+static void *take_readings(void *context) {
+    Sampler *sampler = context;
+    struct pollfd stop = {.fd = sampler->stop_fd, .events = POLLIN};
+    while (sampler->count < sampler->limit) {
+        double due = sampler->started + ((double)sampler->count + 0.5) * sampler->step;
+        struct timespec wait = clock_timespec(due - clock_now());
+        int stopped = ppoll(&stop, 1, &wait, NULL);
+        if (stopped > 0)
+            break;
+        if (stopped < 0)
+            continue;
+        EACH_ARM (arm)
+            if (sampler->keepers[arm])
+                sampler->readings[arm][sampler->count] =
+                    usage_of_descendants(sampler->keepers[arm], true);
+        sampler->count++;
+    }
+    return NULL;
+}
+
+bool sampler_start(Sampler *sampler, const Fleet *fleet, double step, size_t limit, Error *error) {
+    *sampler = (Sampler){
+        .step = step, .limit = limit, .started = clock_now(), .stop_fd = eventfd(0, EFD_CLOEXEC)};
+    if (sampler->stop_fd < 0)
+        return FAIL_ERRNO(error, "cannot watch the servers");
+    for (const Server *server = fleet->servers; server < fleet->servers + fleet->count; server++) {
+        sampler->readings[server->arm] = ARENA_ARRAY(fleet->arena, TreeUsage, limit);
+        sampler->keepers[server->arm] = server_is_up(server) ? keeper_pid(server->keeper) : 0;
+    }
+    int failure = pthread_create(&sampler->thread, NULL, take_readings, sampler);
+    if (failure == 0)
+        return true;
+    close(sampler->stop_fd);
+    errno = failure;
+    return FAIL_ERRNO(error, "cannot watch the servers");
+}
+
+void sampler_stop(Sampler *sampler) {
+    eventfd_write(sampler->stop_fd, 1);
+    pthread_join(sampler->thread, NULL);
+    close(sampler->stop_fd);
+}

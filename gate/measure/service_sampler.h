@@ -1,0 +1,24 @@
+// Reads what a fleet's servers use, at even steps. It has its own thread, since reading /proc takes
+// long enough to make requests late.
+#pragma once
+
+#include "measure/service_fleet.h"
+#include "proc/usage.h"
+
+#include <pthread.h>
+
+typedef struct {
+    double step;  // seconds
+    size_t limit; // of readings
+    TreeUsage *readings[ARM_COUNT];
+    size_t count; // taken, each in the middle of its step; read it after sampler_stop
+
+    pid_t keepers[ARM_COUNT]; // 0 for an arm that is not up
+    double started;
+    int stop_fd;
+    pthread_t thread;
+} Sampler;
+
+MUST_CHECK bool sampler_start(Sampler *sampler, const Fleet *fleet, double step, size_t limit,
+                              Error *error);
+void sampler_stop(Sampler *sampler);

@@ -1,0 +1,48 @@
+// One arm's server, from its start to its end.
+#pragma once
+
+#include "load/workload.h"
+#include "measure/meter.h"
+#include "net/loopback.h"
+
+typedef struct {
+    Bench *bench;
+    Arena *arena;
+    Loopback *loopback;
+    Arm arm;        // also its peer number
+    Sample *sample; // says why, once it has failed
+    double load_seconds;
+
+    Keeper *keeper; // NULL unless it has been started
+    ProcessSpec spec;
+    double started;
+    int port;      // 0 until it is known
+    bool is_ready; // it has been, at least
+    bool was_asked_to_end;
+    Workload workload;
+
+    // Known once it has stopped.
+    const char *log;
+    double peak_memory;
+} Server;
+
+// In all of these, a server that fails is a failed sample; false is for perfgate's own trouble.
+
+// Takes fresh ports, runs `prepare` and starts the process.
+MUST_CHECK bool server_launch(Server *server, const Mix *mix, Error *error);
+
+// Asks it to end. server_finish waits for that.
+void server_terminate(Server *server);
+// Collects its log. When it ended of its own accord, that becomes the sample's reason.
+MUST_CHECK bool server_finish(Server *server, Error *error);
+// Kills whatever is left.
+void server_close(Server *server);
+
+// Whether it has been started and has not failed.
+bool server_is_up(const Server *server);
+
+// Keeps the first reason.
+void server_fail(Server *server, const char *reason);
+
+// Whether the benchmark's commands or variables use {port}. If not, the server chooses its own.
+bool service_is_given_port(const Benchmark *benchmark);
