@@ -3,7 +3,7 @@
 VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
-LIBRARIES := libgit2 libcurl yaml-0.1 libcjson sqlite3 expat libdw
+LIBRARIES := libgit2 libcurl yaml-0.1 libcjson sqlite3 expat libdw zlib
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wno-missing-field-initializers \
