@@ -18,7 +18,7 @@ static const char *repeat_command(Cli *cli, const Plan *plan, int seed) {
     return text_join(cli->arena, &words, " ");
 }
 
-static bool run_plan(Cli *cli, const Plan *plan, const MeasureOptions *options, RunRecord *record,
+static bool run_plan(Cli *cli, Plan *plan, const MeasureOptions *options, RunRecord *record,
                      Error *error) {
     if (!record_open_folder(cli->arena, plan->root, options->out, record, error))
         return false;

@@ -3,6 +3,7 @@
 #include "cli/measure_options.h"
 #include "cli/output.h"
 #include "cli/plan_options.h"
+#include "run/trace.h"
 
 #define NAME_COLUMN_LIMIT 40
 
@@ -27,6 +28,13 @@ static void print_json(Cli *cli, const Plan *plan) {
         json_add_text(object, "name", item->name);
         json_add_bool(object, "selected", item->selected);
         json_add_text(object, "reason", item->reason);
+        VEC_EACH (test, &item->tests) {
+            object = json_add_object(benchmarks, NULL);
+            json_add_text(object, "name", text_format(cli->arena, "%s/%s", item->name, test->name));
+            json_add_text(object, "parent", item->name);
+            json_add_bool(object, "selected", test->selected);
+            json_add_text(object, "reason", test->reason);
+        }
     }
     cJSON *warnings = json_add_array(document, "warnings");
     VEC_EACH (warning, &plan->warnings)
@@ -54,6 +62,10 @@ static void print_text(Cli *cli, const Plan *plan) {
         buffer_format(&out, "%s  %s  ", item->selected ? "run " : "skip", name);
         buffer_repeat(&out, ' ', width < column ? column - width : 0);
         buffer_format(&out, "%s\n", encoding_safe_line(arena, item->reason));
+        VEC_EACH (test, &item->tests)
+            buffer_format(&out, "%s    %s  %s\n", test->selected ? "run " : "skip",
+                          encoding_safe_line(arena, test->name),
+                          encoding_safe_line(arena, test->reason));
     }
     VEC_EACH (warning, &plan->warnings) {
         buffer_format(&out, "warning: %s\n", encoding_safe_line(arena, warning->message));
@@ -72,7 +84,8 @@ static bool run_select(Cli *cli, Error *error) {
     if (!cli_plan_options(cli, &options, error) || !cli_measure_options(cli, &unused, error))
         return false;
     Plan plan;
-    bool made = plan_make(cli->arena, &options, &cli->events, &plan, error);
+    bool made = plan_make(cli->arena, &options, &cli->events, &plan, error) &&
+                trace_build_and_select(cli->arena, &plan, &cli->events, error);
     if (made)
         (cli->json ? print_json : print_text)(cli, &plan);
     plan_close(&plan);
@@ -85,6 +98,7 @@ const CliCommand select_command = {
     .summary = "show which benchmarks `run` would measure, and why",
     .description = "Compares the two commits and gives a reason for every benchmark, selected or\n"
                    "skipped. It takes the options of `run`, so that one command line serves both.\n"
+                   "It builds nothing, unless a benchmark has `select: trace`.\n"
                    "\n"
                    "Examples:\n"
                    "  perfgate select --target main\n"

@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "proc/process.h"
+#include "trace/footprint/footprint.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -61,6 +62,8 @@ static bool dispatch(Cli *cli, char **words, Error *error) {
 }
 
 int main(int count, char **words) {
+    if (count > 1 && text_equal(words[1], FOOTPRINT_WRAPPER_OPTION))
+        return footprint_wrapper_main(count - 2, words + 2);
     occupy_standard_streams();
     secrets_withdraw();
     // A measured program of the same user could otherwise read the tokens from this memory.

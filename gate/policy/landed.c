@@ -11,7 +11,7 @@ const bool feature_landed[FEATURE_COUNT] = {
 
     [FEATURE_TESTS] = false,
 
-    [FEATURE_TRACE] = false,
+    [FEATURE_TRACE] = true,
 
     [FEATURE_EXPLAIN] = false,
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "run/trace.h"
 
 #include <math.h>
 
@@ -30,10 +31,15 @@ RoundsRequest gate_rounds_request(Gate *gate, const PlanItem *item) {
     size_t enabled = 0;
     VEC_EACH (benchmark, &plan->policy.benchmarks)
         enabled += benchmark->enabled;
+    Strings rows = {0};
+    VEC_EACH (test, &item->tests)
+        if (test->selected)
+            VEC_PUSH(gate->arena, &rows, test->name);
     return (RoundsRequest){.benchmark = item->benchmark,
                            .sites = gate->arms.sites,
                            .added = item->added,
                            .base_unbuilt = gate->arms.items[item - plan->items.items].base_failed,
+                           .rows = rows,
                            .confidence = plan->policy.confidence,
                            .policy_size = enabled,
                            .acceptances = &plan->acceptances,
@@ -59,6 +65,7 @@ static bool measure_benchmark(Gate *gate, const PlanItem *item, Error *error) {
         event_note(gate->events, "%s: %s", item->name, status_names[results->items[first].status]);
     else if (ok)
         event_note(gate->events, "%s: %zu rows", item->name, results->count - first);
+    trace_report_tests(gate->arena, item, first, results);
     return ok;
 }
 
@@ -81,7 +88,8 @@ static bool build(Gate *gate, Error *error) {
     RunRecord *record = gate->record;
     bool ok = record_save_unfinished(record, error) &&
               arms_build(gate->arena, gate->plan, path_absolute(gate->arena, record->folder),
-                         gate->events, &gate->arms, error);
+                         gate->events, &gate->arms, error) &&
+              trace_select(gate->arena, gate->plan, &gate->arms, gate->events, error);
     VEC_EACH (warning, &gate->arms.warnings)
         warnings_add(gate->arena, &record->result.warnings, *warning);
     return ok;

@@ -7,7 +7,7 @@
 
 typedef struct {
     Arena *arena;
-    const Plan *plan;
+    Plan *plan; // tracing settles its selection
     RunRecord *record;
     double deadline; // on clock_now; 0 for none
     const EventSink *events;

@@ -17,6 +17,12 @@ typedef struct {
 } PlanOptions;
 
 typedef struct {
+    const char *name; // of its row
+    bool selected;
+    const char *reason;
+} PlanTest;
+
+typedef struct {
     const Benchmark *benchmark; // one of these two is set
     const Suite *suite;
     const char *name;
@@ -24,6 +30,9 @@ typedef struct {
     bool other_shard; // selected, but measured elsewhere; `selected` is false
     bool added;       // the base has a policy, and that lacks it
     const char *reason;
+    bool to_trace;       // `selected` only until trace_select decides
+    bool in_paths;       // what decides when it cannot be traced
+    VEC(PlanTest) tests; // when tracing chose among its tests; else empty
 } PlanItem;
 
 typedef struct {

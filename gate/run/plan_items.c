@@ -54,6 +54,31 @@ static void select_reached(Planning *planning) {
     }
 }
 
+// A trace outranks `paths`, so a benchmark that may be traced is built even when they miss.
+static void mark_for_tracing(Planning *planning) {
+    Plan *plan = planning->plan;
+    bool wanted = false;
+    VEC_EACH (benchmark, &plan->policy.benchmarks)
+        wanted |= benchmark->select == SELECT_TRACE;
+    if (!wanted || planning->options->all ||
+        !select_is_open_to_tracing(planning->arena, &plan->policy, planning->policy_file,
+                                   &planning->changes))
+        return;
+    VEC_EACH (item, &plan->items) {
+        if (!item->benchmark || item->benchmark->select != SELECT_TRACE || !is_enabled(item) ||
+            item->added)
+            continue;
+        if (item->benchmark->soak > 0) {
+            item->reason = text_format(planning->arena,
+                                       "%s; it goes by `paths`, not by a trace, as it is a soak",
+                                       item->reason);
+            continue;
+        }
+        item->in_paths = item->selected;
+        item->selected = item->to_trace = true;
+    }
+}
+
 // A row's name, NAME/ROW, stands for the benchmark that gives the row.
 static bool is_named_by(const PlanItem *item, const char *glob) {
     size_t length = strlen(item->name);
@@ -141,6 +166,7 @@ bool plan_select(Planning *planning, Error *error) {
     list_items(planning);
     mark_added(planning);
     select_reached(planning);
+    mark_for_tracing(planning);
     if (!apply_filters(planning, error))
         return false;
     if (planning->options->shard_count > 0)

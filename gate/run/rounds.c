@@ -110,7 +110,8 @@ static void follow_method(Loop *loop) {
         return;
     if (loop->tally.rounds || loop->bench.method.pairing == PAIRING_SOLO) {
         tally_restart(&loop->tally);
-        loop->bench.open_rows = tally_open_rows(loop->bench.arena, &loop->tally);
+        Strings open_rows = tally_open_rows(loop->bench.arena, &loop->tally);
+        loop->bench.open_rows = open_rows.count ? open_rows : loop->request->rows;
     }
     loop->method = loop->bench.method;
     loop->doubted = 0;
@@ -268,6 +269,7 @@ bool rounds_run(Arena *arena, const RoundsRequest *request, BenchmarkResults *re
                  .why_new = request->base_unbuilt
                                 ? "the candidate adds it, and the base cannot build it"
                                 : NULL};
+    loop.bench.open_rows = request->rows;
     Staging staging = {0};
     bool ok = past_deadline(&loop) || set_up(&loop, &staging, error);
     bool started = ok && !loop.cut_short && !loop.tally.mishap.happened;

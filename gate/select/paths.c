@@ -110,6 +110,17 @@ static void conclude(const Selection *selection, Reach *target, size_t changed) 
     }
 }
 
+bool select_is_open_to_tracing(Arena *arena, const Policy *policy, const char *policy_file,
+                               const Changes *changes) {
+    bool relevant = false;
+    VEC_EACH (change, changes) {
+        if (why_it_reaches_all(arena, policy, policy_file, change))
+            return false;
+        relevant = relevant || !glob_match_list(&policy->ignore, change->path, change->submodule);
+    }
+    return relevant;
+}
+
 void select_by_paths(Arena *arena, const Policy *policy, const char *policy_file,
                      const Changes *changes, Reach *targets, size_t count) {
     Arena scratch = {0};

@@ -14,3 +14,7 @@ typedef struct {
 // in the repository, or NULL.
 void select_by_paths(Arena *arena, const Policy *policy, const char *policy_file,
                      const Changes *changes, Reach *targets, size_t count);
+
+// Whether a trace has anything to decide: some change is not ignored, and none selects all.
+bool select_is_open_to_tracing(Arena *arena, const Policy *policy, const char *policy_file,
+                               const Changes *changes);

@@ -41,7 +41,7 @@ static bool copy_content(const char *from, const char *to, mode_t mode, Error *e
 }
 
 // Mode and time come last: a folder may be read-only, and filling it changes its time.
-static bool copy_one(const char *from, const char *to, Error *error) {
+bool tree_copy_entry(const char *from, const char *to, Error *error) {
     struct stat status;
     if (lstat(from, &status) != 0)
         return FAIL_ERRNO(error, "cannot read %s", from);
@@ -60,8 +60,9 @@ bool tree_copy(const char *from, const char *to, Error *error) {
     Strings names = {0};
     bool copied = folder_list(&arena, from, &names, error);
     for (size_t i = 0; copied && i < names.count; i++)
-        copied = interrupt_check(error) && copy_one(path_join(&arena, from, names.items[i]),
-                                                    path_join(&arena, to, names.items[i]), error);
+        copied =
+            interrupt_check(error) && tree_copy_entry(path_join(&arena, from, names.items[i]),
+                                                      path_join(&arena, to, names.items[i]), error);
     arena_free(&arena);
     return copied;
 }

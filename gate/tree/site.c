@@ -76,5 +76,12 @@ bool site_process_spec(Arena *arena, Site *site, const Surroundings *surrounding
     if (surroundings->stdin_path && !placeholders_expand(arena, surroundings->stdin_path,
                                                          &placeholders, &spec->stdin_path, error))
         return false;
-    return command_arguments(arena, command, style, &placeholders, &spec->arguments, error);
+    Strings words = {0};
+    if (!command_arguments(arena, command, style, &placeholders, &words, error))
+        return false;
+    VEC_EACH (word, &site->wrapper)
+        VEC_PUSH(arena, &spec->arguments, *word);
+    VEC_EACH (word, &words)
+        VEC_PUSH(arena, &spec->arguments, *word);
+    return true;
 }

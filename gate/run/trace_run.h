@@ -1,0 +1,38 @@
+// Untimed, traced runs of one benchmark in one arm, each from `setup` to `teardown`.
+#pragma once
+
+#include "measure/meter.h"
+#include "run/trace_snapshot.h"
+#include "trace/footprint/footprint.h"
+
+// The caller sets the first four. It must not move while it is open.
+typedef struct {
+    const Benchmark *benchmark;
+    const Snapshot *snapshot; // of the arm
+    const char *agents;
+    const char *folder; // its own, removed when it is closed
+
+    Benchmark shortened;
+    Site sites[ARM_COUNT];
+    Bench bench;
+    bool started;        // the meter is kept from one run to the next
+    Snapshot when_ready; // what each run starts from
+} TraceSubject;
+
+typedef struct {
+    Footprint *footprint;
+    const char *failure; // a clause; NULL when it ran to a good end
+    int exit_code;
+    Strings tests; // that ran
+} TracedRun;
+
+// Call trace_subject_close whether or not it succeeds.
+MUST_CHECK bool trace_subject_open(Arena *arena, TraceSubject *subject, Error *error);
+
+// Of a `tests:` benchmark, runs only `tests` unless that is empty. A program that fails is an
+// outcome. What the run changed in the arm is put back.
+MUST_CHECK bool trace_subject_run(Arena *arena, TraceSubject *subject, const Strings *tests,
+                                  TracedRun *run, Error *error);
+
+// The arm of a `tests:` benchmark still holds its driver, until the snapshot is restored.
+void trace_subject_close(TraceSubject *subject);
