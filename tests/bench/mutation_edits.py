@@ -1,0 +1,142 @@
+"""Finds the functions in C, Java, Python and JavaScript source, and makes edits to them.
+
+None of this shares anything with perfgate's tracers: it works on the text alone.
+"""
+
+import ast
+import random
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional
+
+
+@dataclass(frozen=True)
+class Language:
+    probe: str  # a statement that prints "site N" on standard error
+    statement: str  # one that does a little work and changes no result
+    comment: str
+
+
+LANGUAGES = {
+    ".c": Language(
+        '{ extern int dprintf(int, const char *, ...); dprintf(2, "site %d "); }',
+        "{ volatile int edited = 7; (void)edited; }",
+        "// edited",
+    ),
+    ".java": Language(
+        'System.err.print("site %d ");', "if (System.nanoTime() == 7) System.gc();", "// edited"
+    ),
+    ".js": Language(
+        'process.stderr.write("site %d ");', "if (Date.now() === 7) process.exit(7);", "// edited"
+    ),
+    ".py": Language('__import__("os").write(2, b"site %d ")', "id(7)", "# edited"),
+}
+
+QUOTED = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
+NOT_CODE = re.compile(r"//[^\n]*|/\*.*?\*/|`[^`]*`|" + QUOTED, re.S)
+NOT_PYTHON_CODE = re.compile(r"#[^\n]*|\"\"\".*?\"\"\"|'''.*?'''|" + QUOTED, re.S)
+HEADING = re.compile(r"(\w+)\s*\((?:[^(){};]|\([^(){};]*\))*\)\s*(?:throws [\w., ]+)?\{|=>\s*\{")
+NOT_FUNCTIONS = {"if", "for", "while", "switch", "catch", "synchronized", "try"}
+NUMBER = re.compile(r"(?<![\w.])[1-9][0-9]*(?![\w.])")
+
+
+@dataclass(frozen=True)
+class Function:
+    file: str
+    start: int  # where a statement can go first in its body
+    end: int
+    indent: str
+
+
+@dataclass(frozen=True)
+class Edit:
+    kind: str  # statement, comment or number
+    file: str
+    line: int
+    text: str  # the whole file afterwards
+    function: Optional[int]  # the innermost one that holds the edit
+
+
+def blank_all_but_code(file: str, text: str) -> str:
+    pattern = NOT_PYTHON_CODE if file.endswith(".py") else NOT_CODE
+    return pattern.sub(lambda match: " " * len(match[0]), text)
+
+
+def braced_functions(file: str, text: str) -> list[Function]:
+    code = blank_all_but_code(file, text)
+    functions = []
+    for heading in HEADING.finditer(code):
+        name = heading[1] or ""
+        # In Java that is a constructor, whose first statement is not free, or an anonymous class.
+        if name in NOT_FUNCTIONS or (file.endswith(".java") and name[:1].isupper()):
+            continue
+        depth, end = 1, heading.end()
+        while depth and end < len(code):
+            depth += (code[end] == "{") - (code[end] == "}")
+            end += 1
+        functions.append(Function(file, heading.end(), end, ""))
+    return functions
+
+
+def python_functions(file: str, text: str) -> list[Function]:
+    starts = [0] + [match.end() for match in re.finditer("\n", text)] + [len(text)]
+    functions = []
+    for node in ast.walk(ast.parse(text)):
+        if not isinstance(node, ast.FunctionDef):
+            continue
+        body = node.body[ast.get_docstring(node) is not None :]
+        if body and body[0].lineno > node.lineno and not getattr(body[0], "decorator_list", None):
+            start = starts[body[0].lineno - 1] + body[0].col_offset
+            end = starts[node.end_lineno or node.lineno]
+            functions.append(Function(file, start, end, " " * body[0].col_offset))
+    return functions
+
+
+def find_functions(sources: dict[str, str]) -> list[Function]:
+    return [
+        function
+        for file, text in sources.items()
+        for function in (python_functions if file.endswith(".py") else braced_functions)(file, text)
+    ]
+
+
+def insert(text: str, function: Function, line: str) -> str:
+    return f"{text[:function.start]}{line}\n{function.indent}{text[function.start:]}"
+
+
+def with_probes(sources: dict[str, str], functions: list[Function]) -> dict[str, str]:
+    probed = dict(sources)
+    for number, function in sorted(enumerate(functions), key=lambda pair: -pair[1].start):
+        probe = LANGUAGES[Path(function.file).suffix].probe % number
+        probed[function.file] = insert(probed[function.file], function, probe)
+    return probed
+
+
+def edit_number(sources: dict[str, str], functions: list[Function], chance: random.Random) -> Edit:
+    file, number = chance.choice(
+        [
+            (file, number)
+            for file, text in sources.items()
+            for number in NUMBER.finditer(blank_all_but_code(file, text))
+        ]
+    )
+    text, at = sources[file], number.start()
+    around = [
+        (function.start, index)
+        for index, function in enumerate(functions)
+        if function.file == file and function.start <= at < function.end
+    ]
+    edited = f"{text[:at]}{int(number[0]) + 1}{text[number.end():]}"
+    return Edit("number", file, text.count("\n", 0, at) + 1, edited, max(around)[1] if around else None)
+
+
+def make_edit(sources: dict[str, str], functions: list[Function], chance: random.Random) -> Edit:
+    kind = chance.choices(["statement", "number", "comment"], [6, 3, 1])[0]
+    if kind == "number":
+        return edit_number(sources, functions, chance)
+    index = chance.randrange(len(functions))
+    function = functions[index]
+    text = sources[function.file]
+    edited = insert(text, function, getattr(LANGUAGES[Path(function.file).suffix], kind))
+    return Edit(kind, function.file, text.count("\n", 0, function.start) + 1, edited, index)
