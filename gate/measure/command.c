@@ -55,7 +55,7 @@ static void portray_alone(Bench *bench, const Reading *readings) {
     CommandState *state = bench->state;
     EACH_ARM (arm) {
         Portrait *portrait = &state->portraits[arm];
-        Reading reading = readings[bench_has_arm(bench, arm) ? arm : ARM_CANDIDATE];
+        Reading reading = readings[arm];
         reading.behaviour.escaped |= portrait->alone.behaviour.escaped;
         if (state->committed)
             behaviour_merge(&reading.behaviour, &portrait->alone.behaviour);
@@ -97,6 +97,8 @@ static void learn(Bench *bench, const Round *round, const Reading *readings) {
         state->distorted_rounds = distortion ? state->distorted_rounds + 1 : 0;
         if (state->distorted_rounds == 2)
             bench_go_solo(bench, distortion);
+        else if (bench->method.pairing == PAIRING_LOCKSTEP)
+            bench->method.slice = pairing_next_slice(state->portraits, readings, &bench->method);
     }
     choose_method(bench);
     state->committed |= round->phase == PHASE_MEASURE;
@@ -113,7 +115,8 @@ static PassPlan plan_pass(const Bench *bench, const Round *round, size_t repeat)
     PassPlan plan = {.method = round->method,
                      .observed =
                          !solo_asked_for && (round->phase != PHASE_MEASURE || !state->solo_rounds),
-                     .discount_queue = !solo_asked_for};
+                     .discount_queue = !solo_asked_for,
+                     .estimate_alone = round->phase == PHASE_WITNESS};
     EACH_ARM (arm) {
         plan.keepers[arm] = state->keepers[arm];
         plan.order[arm] = round->order[(arm + repeat) % ARM_COUNT];
@@ -122,10 +125,13 @@ static PassPlan plan_pass(const Bench *bench, const Round *round, size_t repeat)
     return plan;
 }
 
-static bool all_agree(const Sample *samples) {
+// A later pass must not paper over one that went wrong.
+static bool went_well(const Bench *bench, const Sample *samples) {
+    const Sample *candidate = &samples[ARM_CANDIDATE];
     EACH_ARM (arm)
-        if (samples[arm].end != SAMPLE_MEASURED || samples[arm].exit_code != samples[0].exit_code ||
-            samples[arm].output_hash != samples[0].output_hash)
+        if (bench_has_arm(bench, arm) && (samples[arm].end != SAMPLE_MEASURED ||
+                                          samples[arm].exit_code != candidate->exit_code ||
+                                          samples[arm].output_hash != candidate->output_hash))
             return false;
     return true;
 }
@@ -146,15 +152,17 @@ static void add_figures(Bench *bench, Arena *scratch, const Reading *reading, Sa
 
 static bool measure(Bench *bench, Arena *scratch, Round *round, Error *error) {
     CommandState *state = bench->state;
-    size_t repeats = round->phase == PHASE_MEASURE ? (size_t)round->method.repeats : 1, done = 0;
+    size_t repeats = round->phase == PHASE_MEASURE
+                         ? (size_t)(round->method.repeats * (bench->effort > 1 ? bench->effort : 1))
+                         : 1;
+    size_t done = 0;
     Pass *passes = ARENA_ARRAY(scratch, Pass, repeats);
     double began = clock_now();
     do {
         PassPlan plan = plan_pass(bench, round, done);
         if (!pass_run(bench, scratch, &plan, round->samples, &passes[done], error))
             return false;
-    } while (++done < repeats && (bench->candidate_only ? !round->samples[ARM_CANDIDATE].end
-                                                        : all_agree(round->samples)));
+    } while (++done < repeats && went_well(bench, round->samples));
     round->method.repeats = (int)done;
     if (passes[done - 1].end != LOCKSTEP_DONE)
         bench_go_solo(bench,
@@ -167,7 +175,7 @@ static bool measure(Bench *bench, Arena *scratch, Round *round, Error *error) {
             return true;
         }
     Reading readings[ARM_COUNT];
-    passes_combine(bench, passes, done, readings);
+    passes_combine(passes, done, readings);
     EACH_ARM (arm)
         if (bench_has_arm(bench, arm))
             add_figures(bench, scratch, &readings[arm], &round->samples[arm]);

@@ -29,6 +29,10 @@ typedef struct {
     // When set, why a green from lockstep must be confirmed by solo rounds, as a clause.
     const char *solo_must_confirm;
 
+    // Set by the loop, from 1. A meter that can should make a round this many times as thorough:
+    // the verdict is still open and the rounds are running out.
+    int effort;
+
     // The rows whose verdict is open, set by the loop; empty means all. A meter may measure
     // only these, and must then set `filtered`, so that the rest do not count as removed.
     Strings open_rows;

@@ -15,7 +15,13 @@ enum { MOST_REPEATS = 24 };
 #define WAITING_SHARE 0.02
 #define PARALLEL_SHARE 0.03
 
-#define SLICES_PER_RUN 40
+// Short turns even out noise, and long ones let the caches fill. Pinned arms share one processor's
+// caches and have little noise to even out.
+#define PINNED_TURNS_PER_RUN 20
+#define TURNS_PER_RUN 50
+#define FEWEST_TURNS_PER_RUN 6
+// An arm whose CPU time grows by this factor in lockstep spends its turns refilling the caches.
+#define REFILL_COST 1.25
 #define SHORTEST_SLICE 0.001
 #define LONGEST_SLICE 0.02
 
@@ -37,6 +43,10 @@ static bool is_habit(size_t count, size_t looks, double share) {
     return count >= 2 && (double)count > share * (double)looks;
 }
 
+static double slice_for(const Portrait *portraits, double turns) {
+    return fmin(fmax(quickest(portraits) / turns, SHORTEST_SLICE), LONGEST_SLICE);
+}
+
 Pick pairing_pick(const Portrait *portraits, Pairing wanted, double pass_seconds) {
     Method solo = {PAIRING_SOLO, TIMING_WALL, 0, pairing_solo_repeats(portraits, pass_seconds)};
     bool waits = false, parallel = false, escapes = false;
@@ -54,7 +64,7 @@ Pick pairing_pick(const Portrait *portraits, Pairing wanted, double pass_seconds
         return (Pick){solo, "a child makes its own process group, which lockstep cannot stop"};
     if (wanted == PAIRING_AUTO && quickest(portraits) < SHORT_RUN)
         return (Pick){solo, "it is too short for lockstep, so each round interleaves many runs"};
-    double slice = fmin(fmax(quickest(portraits) / SLICES_PER_RUN, SHORTEST_SLICE), LONGEST_SLICE);
+    double slice = slice_for(portraits, waits || parallel ? TURNS_PER_RUN : PINNED_TURNS_PER_RUN);
     if (waits || parallel)
         return (Pick){{PAIRING_LOCKSTEP, TIMING_WALL, slice, 1},
                       parallel ? "it works in parallel, so it is judged on the time of its turns"
@@ -63,16 +73,30 @@ Pick pairing_pick(const Portrait *portraits, Pairing wanted, double pass_seconds
                   "one thread is always at work, so it is judged on CPU time"};
 }
 
+double pairing_next_slice(const Portrait *portraits, const Reading *readings,
+                          const Method *method) {
+    bool refills = false;
+    EACH_ARM (arm)
+        refills |= readings[arm].cpu > REFILL_COST * portraits[arm].alone.cpu;
+    if (!refills || method->timing != TIMING_CPU)
+        return method->slice;
+    return fmin(method->slice * 2, slice_for(portraits, FEWEST_TURNS_PER_RUN));
+}
+
+// The share of its time that an arm waits when alone, but not in lockstep.
+static double lost_wait(const Portrait *portrait) {
+    return behaviour_waiting_share(&portrait->alone.behaviour) -
+           2 * behaviour_waiting_share(&portrait->in_lockstep);
+}
+
 const char *pairing_distortion(const Portrait *portraits, const Reading *readings) {
+    double base_lost = fmax(lost_wait(&portraits[ARM_BASE]), lost_wait(&portraits[ARM_CONTROL]));
+    if (base_lost > 0.15 || lost_wait(&portraits[ARM_CANDIDATE]) > fmax(base_lost, 0) + 0.04)
+        return "it waits for something that goes on during the other arms' turns";
     int hurried = 0;
     EACH_ARM (arm) {
         const Reading *alone = &portraits[arm].alone;
         hurried += readings[arm].cpu < 0.6 * fmin(alone->cpu, portraits[arm].least_alone);
-        double lost_wait = behaviour_waiting_share(&alone->behaviour) -
-                           behaviour_waiting_share(&portraits[arm].in_lockstep);
-        if (lost_wait > 0.05 && behaviour_waiting_share(&portraits[arm].in_lockstep) <
-                                    behaviour_waiting_share(&alone->behaviour) / 4)
-            return "it waits for something that goes on during the other arms' turns";
     }
     return hurried >= 2 ? "it does less work in lockstep than alone, as a program does that "
                           "watches the clock or shares a file with the other arms"

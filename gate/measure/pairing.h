@@ -21,6 +21,9 @@ Pick pairing_pick(const Portrait *portraits, Pairing wanted, double pass_seconds
 // How many passes make up a solo round.
 int pairing_solo_repeats(const Portrait *portraits, double pass_seconds);
 
+// The slice for the round after the lockstep round that gave these readings.
+double pairing_next_slice(const Portrait *portraits, const Reading *readings, const Method *method);
+
 // Why a lockstep round, with these readings by arm, does not show the program as it runs alone;
 // NULL when it does.
 const char *pairing_distortion(const Portrait *portraits, const Reading *readings);

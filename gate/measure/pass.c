@@ -9,7 +9,7 @@ static bool is_single_thread(const ProcessOutcome *outcome) {
     return outcome->first_thread_cpu >= 0.97 * (outcome->user + outcome->system);
 }
 
-static Reading reading_of(const Runner *runner, const Method *method, bool discount_queue) {
+static Reading reading_of(const Runner *runner, const PassPlan *plan, bool single_threads) {
     const ProcessOutcome *outcome = &runner->outcome;
     Reading reading = {.cpu = outcome->user + outcome->system,
                        .memory = outcome->peak_memory,
@@ -17,10 +17,14 @@ static Reading reading_of(const Runner *runner, const Method *method, bool disco
                        .page_faults = outcome->page_faults,
                        .behaviour = runner->behaviour,
                        .leftovers = outcome->leftovers};
-    if (method->pairing == PAIRING_LOCKSTEP)
-        reading.time = method->timing == TIMING_CPU ? reading.cpu : runner->turn_time;
+    if (plan->method.pairing == PAIRING_LOCKSTEP)
+        reading.time = plan->method.timing == TIMING_CPU ? reading.cpu : runner->turn_time;
+    else if (plan->discount_queue && single_threads)
+        reading.time = reading.wall - outcome->first_thread_queued;
+    else if (plan->estimate_alone)
+        reading.time = behaviour_time_alone(&reading.behaviour, reading.wall, reading.cpu);
     else
-        reading.time = reading.wall - (discount_queue ? outcome->first_thread_queued : 0);
+        reading.time = reading.wall;
     reading.time = fmax(reading.time, 1e-6);
     return reading;
 }
@@ -55,15 +59,18 @@ bool pass_run(Bench *bench, Arena *scratch, const PassPlan *plan, Sample *sample
     if (together && !lockstep_run(scratch, &lockstep, started, count, &pass->end, error))
         return false;
     // For all arms or for none, or the one without the discount would look slower.
-    bool discount_queue = plan->discount_queue;
+    bool single_threads = true;
     for (size_t i = 0; i < count; i++)
-        discount_queue &= is_single_thread(&started[i]->outcome);
+        single_threads &= is_single_thread(&started[i]->outcome);
     for (size_t i = 0; i < count; i++) {
         size_t arm = (size_t)(started[i] - runners);
         sample_set_end(scratch, bench->benchmark, &started[i]->spec, &started[i]->outcome,
                        &samples[arm]);
-        pass->readings[arm] = reading_of(started[i], &plan->method, discount_queue);
+        pass->readings[arm] = reading_of(started[i], plan, single_threads);
     }
+    EACH_ARM (arm)
+        if (!bench_has_arm(bench, arm))
+            pass->readings[arm] = pass->readings[ARM_CANDIDATE];
     return true;
 }
 
@@ -73,19 +80,15 @@ static double *member_of(const Reading *reading, size_t offset) {
 
 // Each pass is divided by its own level first, since the machine's speed moves between passes. An
 // arm then gets the mean of its middle ratios: one step of Tukey's median polish, trimmed less.
-static void combine(const Bench *bench, const Pass *passes, size_t count, size_t offset,
-                    Reading *readings) {
+static void combine(const Pass *passes, size_t count, size_t offset, Reading *readings) {
     Arena arena = {0};
     double *levels = ARENA_ARRAY(&arena, double, count),
            *ratios = ARENA_ARRAY(&arena, double, count);
     for (size_t i = 0; i < count; i++) {
-        double sum = 0;
+        double product = 1;
         EACH_ARM (arm)
-            sum += log(fmax(
-                *member_of(&passes[i].readings[bench_has_arm(bench, arm) ? arm : ARM_CANDIDATE],
-                           offset),
-                1e-9));
-        levels[i] = exp(sum / ARM_COUNT);
+            product *= fmax(*member_of(&passes[i].readings[arm], offset), 1e-9);
+        levels[i] = cbrt(product);
     }
     EACH_ARM (arm) {
         for (size_t i = 0; i < count; i++)
@@ -98,7 +101,7 @@ static void combine(const Bench *bench, const Pass *passes, size_t count, size_t
     arena_free(&arena);
 }
 
-void passes_combine(const Bench *bench, const Pass *passes, size_t count, Reading *readings) {
+void passes_combine(const Pass *passes, size_t count, Reading *readings) {
     static const size_t members[] = {offsetof(Reading, time), offsetof(Reading, cpu),
                                      offsetof(Reading, memory), offsetof(Reading, wall),
                                      offsetof(Reading, page_faults)};
@@ -110,7 +113,7 @@ void passes_combine(const Bench *bench, const Pass *passes, size_t count, Readin
         }
     }
     for (size_t i = 0; count > 1 && i < COUNT_OF(members); i++)
-        combine(bench, passes, count, members[i], readings);
+        combine(passes, count, members[i], readings);
     EACH_ARM (arm)
         readings[arm].memory = round(readings[arm].memory);
 }

@@ -13,7 +13,7 @@ typedef struct {
 } Reading;
 
 typedef struct {
-    Reading readings[ARM_COUNT];
+    Reading readings[ARM_COUNT]; // an arm that takes no part has the candidate's
     LockstepEnd end;
 } Pass;
 
@@ -23,6 +23,7 @@ typedef struct {
     Arm order[ARM_COUNT];
     bool observed;       // solo runs have their threads looked at
     bool discount_queue; // solo runs of a single thread are not charged for waits for a processor
+    bool estimate_alone; // other observed runs get the time that their threads' states imply
     double patience;     // in lockstep
 } PassPlan;
 
@@ -31,4 +32,4 @@ MUST_CHECK bool pass_run(Bench *bench, Arena *scratch, const PassPlan *plan, Sam
                          Pass *pass, Error *error);
 
 // Combines passes into one reading for each arm.
-void passes_combine(const Bench *bench, const Pass *passes, size_t count, Reading *readings);
+void passes_combine(const Pass *passes, size_t count, Reading *readings);

@@ -1,7 +1,11 @@
 #include "proc/activity.h"
 
+#include <math.h>
+#include <sched.h>
+
 Look activity_look(const Descendants *tree, pid_t group) {
     Look look = {0};
+    cpu_set_t usable = {0}, allowed;
     VEC_EACH (process, tree) {
         VEC_EACH (thread, &process->threads) {
             ProcessStat stat = process->stat;
@@ -12,8 +16,11 @@ Look activity_look(const Descendants *tree, pid_t group) {
             look.live++;
             look.runnable += stat.state == 'R';
             look.escaped |= stat.group > 0 && stat.group != group;
+            if (stat.state == 'R' && sched_getaffinity(*thread, sizeof allowed, &allowed) == 0)
+                CPU_OR(&usable, &usable, &allowed);
         }
     }
+    look.cores = CPU_COUNT(&usable) ? CPU_COUNT(&usable) : 1;
     return look;
 }
 
@@ -23,6 +30,8 @@ void behaviour_add_look(Behaviour *behaviour, Look look, size_t weight) {
     behaviour->looks += weight;
     behaviour->waiting += look.runnable == 0 ? weight : 0;
     behaviour->parallel += look.runnable > 1 ? weight : 0;
+    behaviour->at_work +=
+        (size_t)(look.runnable < look.cores ? look.runnable : look.cores) * weight;
     behaviour->escaped |= look.escaped;
 }
 
@@ -30,6 +39,7 @@ void behaviour_merge(Behaviour *into, const Behaviour *from) {
     into->looks += from->looks;
     into->waiting += from->waiting;
     into->parallel += from->parallel;
+    into->at_work += from->at_work;
     into->escaped |= from->escaped;
 }
 
@@ -39,4 +49,12 @@ double behaviour_waiting_share(const Behaviour *behaviour) {
 
 double behaviour_parallel_share(const Behaviour *behaviour) {
     return behaviour->looks ? (double)behaviour->parallel / (double)behaviour->looks : 0;
+}
+
+double behaviour_time_alone(const Behaviour *behaviour, double wall, double cpu) {
+    if (!behaviour->at_work)
+        return wall;
+    double parallelism =
+        (double)behaviour->at_work / (double)(behaviour->looks - behaviour->waiting);
+    return fmin(wall, behaviour_waiting_share(behaviour) * wall + cpu / parallelism);
 }

@@ -9,11 +9,13 @@ typedef struct {
     size_t looks;
     size_t waiting;  // looks that found no thread ready to run
     size_t parallel; // looks that found several
+    size_t at_work;  // over all looks, the threads that could have run at once
     bool escaped;    // a process had left the program's process group
 } Behaviour;
 
 typedef struct {
     int live, runnable;
+    int cores; // that the runnable threads may use between them
     bool escaped;
 } Look;
 
@@ -24,3 +26,6 @@ void behaviour_add_look(Behaviour *behaviour, Look look, size_t weight);
 void behaviour_merge(Behaviour *into, const Behaviour *from);
 double behaviour_waiting_share(const Behaviour *behaviour);
 double behaviour_parallel_share(const Behaviour *behaviour);
+
+// How long a run that was observed alone would have taken with no other program beside it.
+double behaviour_time_alone(const Behaviour *behaviour, double wall, double cpu);

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "proc/machine.h"
 #include "proc/turn_time.h"
 
 #include <math.h>
@@ -139,8 +138,7 @@ bool lockstep_run(Arena *arena, const Lockstep *lockstep, Runner *const *runners
     int cpu = sched_getcpu();
     size_t started = 0;
     for (; started < count; started++) {
-        players[started] = (Player){.runner = runners[started],
-                                    .clock = {.arena = arena, .cores = machine_cores()}};
+        players[started] = (Player){.runner = runners[started], .clock = {.arena = arena}};
         if (!start_player(&players[started], lockstep, count, cpu, error))
             break;
     }

@@ -5,6 +5,7 @@
 #include "proc/turn_time.h"
 
 #include <math.h>
+#include <sched.h>
 
 // A sleeping thread is woken to be stopped and again to be continued. One that used less than
 // this did nothing else, and its wait for a processor delayed nobody.
@@ -25,6 +26,7 @@ static ThreadTimes *reading_of(TurnClock *clock, pid_t thread) {
 
 void turn_clock_add(TurnClock *clock, const Descendants *tree, double length) {
     double supplied = 0, demanded = 0;
+    cpu_set_t usable = {0}, allowed;
     VEC_EACH (process, tree) {
         VEC_EACH (thread, &process->threads) {
             ThreadTimes now;
@@ -36,14 +38,17 @@ void turn_clock_add(TurnClock *clock, const Descendants *tree, double length) {
             clock->cpu_seen += cpu;
             if (cpu < IDLE_THREAD_CPU && demand < length)
                 continue;
+            if (sched_getaffinity(*thread, sizeof allowed, &allowed) == 0)
+                CPU_OR(&usable, &usable, &allowed);
             supplied += cpu;
             demanded += demand;
             // A thread runs on until the stop reaches it.
             length = fmax(length, demand);
         }
     }
-    clock->total += turn_time_alone(length, supplied, demanded, clock->cores);
-    clock->parallelism = fmin(demanded / length, clock->cores);
+    int cores = CPU_COUNT(&usable) ? CPU_COUNT(&usable) : 1;
+    clock->total += turn_time_alone(length, supplied, demanded, cores);
+    clock->parallelism = fmin(demanded / length, cores);
 }
 
 // The threads' own figures are gone, but the CPU time that no turn has claimed is known.

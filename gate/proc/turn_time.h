@@ -9,14 +9,14 @@ typedef struct {
     ThreadTimes times;
 } ThreadReading;
 
-// `TurnClock clock = {.arena = arena, .cores = cores};`
+// `TurnClock clock = {.arena = arena};`
 typedef struct {
     Arena *arena;
-    int cores; // that the program may use
+
     VEC(ThreadReading) threads;
     double total;
     double cpu_seen;
-    double parallelism; // threads at work in the latest turn, at most `cores`
+    double parallelism; // threads at work in the latest turn, at most one for each processor
 } TurnClock;
 
 // Adds a turn that lasted `length`. The tree must be stopped: the kernel adds a wait for a

@@ -28,7 +28,7 @@ typedef struct {
     const char *name;
     bool selected;
     bool other_shard; // selected, but measured elsewhere; `selected` is false
-    bool added;       // the base has a policy, and that lacks it
+    bool added;       // to the policy, by the candidate's commits
     const char *reason;
     bool to_trace;       // `selected` only until trace_select decides
     bool in_paths;       // what decides when it cannot be traced

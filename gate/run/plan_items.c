@@ -22,7 +22,7 @@ static void list_items(Planning *planning) {
 }
 
 static void mark_added(Planning *planning) {
-    const Policy *base = planning->base_policy;
+    const Policy none = {0}, *base = plan_policy_is_first(planning) ? &none : planning->base_policy;
     Map benchmarks = {0}, suites = {0};
     if (!base || base == &planning->plan->policy)
         return;

@@ -164,6 +164,14 @@ bool plan_policy_differs(Planning *planning) {
            base.data && candidate.data && !is_same_text(planning->arena, base, candidate);
 }
 
+bool plan_policy_is_first(Planning *planning) {
+    Bytes base, candidate;
+    Error unreadable;
+    return read_at(planning, planning->plan->base_revision, &base, &unreadable) && !base.data &&
+           read_at(planning, planning->plan->candidate_revision, &candidate, &unreadable) &&
+           candidate.data;
+}
+
 // The policy that is not in force. NULL when it is absent or cannot be used.
 static const Policy *other_policy(Planning *planning, const char *revision, Error *trouble) {
     Arena *arena = planning->arena;

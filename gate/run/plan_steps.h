@@ -25,6 +25,8 @@ MUST_CHECK bool plan_use_candidate_policy(Planning *planning, Error *error);
 MUST_CHECK bool plan_use_base_policy(Planning *planning, Error *error);
 // Whether the two commits have different policies, be it behind a link that has not changed.
 bool plan_policy_differs(Planning *planning);
+// Whether the candidate's commits bring the policy into the repository.
+bool plan_policy_is_first(Planning *planning);
 // Notes what the candidate loosens, and gathers the acceptances.
 MUST_CHECK bool plan_compare_policies(Planning *planning, Error *error);
 

@@ -87,12 +87,21 @@ static bool digest(Loop *loop, Round *round, Error *error) {
     return tally_add(&loop->tally, round, bench->filtered, error);
 }
 
+// A benchmark that looks regressed should not end inconclusive, and so green, while its time budget
+// has room. What is chosen from past rounds alone leaves the decision's risks as they are.
+static int effort_for(const Loop *loop) {
+    size_t quarters = 4 * loop->tally.rounds / tally_most_rounds(&loop->tally);
+    bool has_time = clock_now() - loop->began < loop->request->budget / 2;
+    return has_time && tally_looks_regressed(&loop->tally) ? 1 + (int)quarters : 1;
+}
+
 static bool take_round(Loop *loop, Phase phase, Error *error) {
     Bench *bench = &loop->bench;
     Round round = {.number = ++loop->number, .phase = phase, .method = bench->method};
     if (phase == PHASE_WITNESS || (phase == PHASE_WARMUP && bench->benchmark->kind == KIND_COMMAND))
         round.method = (Method){.pairing = PAIRING_SOLO, .repeats = 1};
     round_order(loop->request->seed, phase, loop->taken[phase]++, round.order);
+    bench->effort = effort_for(loop);
     report_progress(loop, phase);
     Arena scratch = {0};
     double began = clock_now();

@@ -5,6 +5,7 @@
 enum { MOST_WITNESS_ROUNDS = 8 };
 // Solo rounds are the noisy ones, and a false alarm costs a whole measurement.
 #define ALARM_RISK 0.04
+#define MARGIN 0.6
 
 static Testimony on_limit(const Question *solo, const Judgement *judgement) {
     size_t rounds = solo->paired->values[ARM_CANDIDATE].count;
@@ -32,6 +33,10 @@ static Testimony on_metric(const RowTally *row, const MetricTally *metric) {
         criteria.threshold = row->acceptance->up_to;
         criteria.max_regression = NAN;
     }
+    // A witness that reads what lockstep read does not disagree with it, however near the
+    // threshold.
+    double worsening = criteria.better == BETTER_HIGHER ? -judgement->change : judgement->change;
+    criteria.threshold = fmax(criteria.threshold, worsening + MARGIN * metric->criteria.threshold);
     Question solo = {&metric->witnessed, &criteria, NAN, 1, false};
     bool red = judgement->status == STATUS_REGRESSED;
     if (!isnan(criteria.limit) && (!red || judgement->ground == GROUND_LIMIT) &&
