@@ -1,0 +1,27 @@
+// Finds the table in a CSV file: below any titles, above any totals, and with its headings.
+#pragma once
+
+#include "base/error.h"
+#include "model/finding.h"
+
+#define TABLE_MOST_COLUMNS 2000
+
+typedef struct {
+    const char **cells; // as many as the table is wide
+    int line;
+} TableRow;
+
+typedef struct {
+    Strings headings; // made up where the file has none, and never the same twice
+    Strings units;    // for each column, from its heading or a row of units; NULL when none
+    VEC(TableRow) rows;
+    char separator;
+    Warnings warnings;
+} Table;
+
+// Overwrites `text`. Errors carry a line, to which the caller adds the file.
+MUST_CHECK bool table_read(Arena *arena, Bytes text, Table *table, Error *error);
+
+// Starts an error about one cell, quoting it.
+void table_cell_error(const Table *table, size_t row, size_t column, const char *problem,
+                      Error *error);

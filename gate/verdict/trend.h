@@ -1,0 +1,27 @@
+// The analysis of one series over time: its line, its change points and its profile.
+#pragma once
+
+#include "model/finding.h"
+#include "stats/change_points.h"
+#include "stats/profile.h"
+#include "stats/regression.h"
+#include "verdict/subject.h"
+
+typedef struct {
+    Subject subject;
+    const double *times, *values; // in time order
+    size_t count;
+
+    LineFit line; // over all points
+    Indexes change_points;
+    Profile profile;
+    Findings findings;
+} Trend;
+typedef VEC(Trend) Trends;
+
+// `least_change` is as in ProfileInput.
+Trend trend_analyse(Arena *arena, Subject subject, const double *times, const double *values,
+                    size_t count, double least_change);
+
+// The kind of its riskiest finding, "normal", or "too short" when the series cannot show one.
+const char *trend_profile_name(const Trend *trend);

@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# `trend` on anyone's CSV file.
+
+load helpers
+
+setup() {
+    enter_sandbox
+    # An hour in which memory climbs, latency steps up halfway, and the rate holds.
+    awk 'BEGIN {
+        print "time,rss (MiB),latency_ms,requests/s"
+        for (i = 0; i <= 120; i++)
+            printf "%d,%.2f,%.2f,%d\n", 30 * i, 200 + i / 2, (i < 60 ? 10 : 15) + i * 7 % 5 / 50, 900 + i * 3 % 7
+    }' >soak.csv
+}
+
+@test "each column gets a line, change points and findings" {
+    gate trend soak.csv --json
+    expect_status 0
+    expect_json '[.series[].findings | map(.kind)] == [["leak"], ["step"], []]'
+    expect_json '.series[0] | .n == 121 and .intercept == 200 and (.slope * 60 - 1 | fabs) < 1e-12'
+    expect_json '.series[1].change_points == [60]'
+}
+
+@test "the text says how large, how soon, and how healthy" {
+    gate trend soak.csv --limit 800MiB
+    expect_output "grows +60.0 MiB/h"
+    expect_output "reaches the limit of 800 MiB in 9.0 h"
+    expect_output "Needs a look: a leak in rss (MiB) (high risk) and 1 more finding."
+}
+
+@test "--better says which way is good, and - reads standard input" {
+    gate trend - --better higher --json <soak.csv
+    expect_json '[.series[].findings[]] == []'
+}
+
+@test "a spreadsheet's export reads like the plain file" {
+    gate trend soak.csv --json
+    local plain=$output
+    { printf 'Soak of 1 March\r\n\r\n' && sed 's/,/;/g; s/\./,/g; s/$/\r/' soak.csv; } | iconv -t UTF-16 >export.csv
+    gate trend export.csv --json
+    [[ $output == "$plain" ]]
+}
+
+@test "a gap keeps its place among the indexes" {
+    sed -i '5s/,10\.[0-9]*,/,,/' soak.csv
+    gate trend soak.csv --json
+    expect_json '.series[1] | .n == 120 and .change_points == [60]'
+    expect_stderr '"latency_ms" has no value in 1 of 121 rows'
+}
+
+@test "constant and three-point series give numbers, and no findings" {
+    write short.csv t,constant,straight 0,5,1 1,5,2 2,5,3
+    gate trend short.csv --json
+    expect_status 0
+    expect_json 'all(.series[]; .findings == [] and all(.slope, .intercept, .slope_stderr, .t, .p, .r, .r2; type == "number"))'
+    expect_json '.health | startswith("Unknown")'
+}
+
+@test "what is ambiguous or broken is named, with its line" {
+    write dates.csv day,value 01/02/2024,1 01/03/2024,2
+    gate trend dates.csv
+    expect_status 2
+    expect_stderr "dates.csv:2:"
+    expect_stderr "--date-order"
+    gate trend dates.csv --date-order dmy
+    expect_status 0
+
+    write ragged.csv t,value 0,1 1,2,3 2,4
+    gate trend ragged.csv --json
+    expect_status 2
+    expect_json '.verdict == "none" and .error.line == 3'
+}
