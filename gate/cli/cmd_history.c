@@ -1,0 +1,213 @@
+#include "base/encoding.h"
+#include "base/files.h"
+#include "base/interrupt.h"
+#include "cli/output.h"
+#include "history/reported.h"
+#include "history/store.h"
+#include "model/result_file.h"
+#include "report/history.h"
+
+#include <math.h>
+
+#define DEFAULT_PATH ".perfgate/history.db"
+
+static const CliOption options[] = {
+    {"db", "FILE", "The history; by default " DEFAULT_PATH, false},
+    {"only", "GLOB", "Only the benchmarks that match (changes, report)", true},
+    {"gated", NULL, "Only the metrics that the policy gates (changes, report)", false},
+    {"threshold", "PERCENT",
+     "The size that matters; by default each metric's own (changes, report)", false},
+    {"dry-run", NULL, "Do not remember what was reported (changes)", false},
+    {"out", "FILE", "Write there, not to standard output (report)", false},
+    {0},
+};
+
+static bool open_history(const Cli *cli, Arena *arena, Access access, Database *database,
+                         Error *error) {
+    const char *path = cli_text(cli, "db");
+    return database_open(arena, path ? path : DEFAULT_PATH, access, database, error);
+}
+
+static bool add_run(Database *database, const char *folder, Addition *addition, Error *error) {
+    Arena scratch = {0};
+    Result result;
+    bool fine = interrupt_check(error) && result_load(&scratch, folder, &result, error);
+    if (fine && !store_add(database, &result, addition, error)) {
+        error_prefix(error, "%s: ", folder);
+        fine = false;
+    }
+    arena_free(&scratch);
+    return fine;
+}
+
+static bool add(Cli *cli, Arena *arena, Error *error) {
+    Database database;
+    if (cli->operands.count < 2)
+        return FAIL(error, ERROR_USAGE, "history add needs the folder of a saved run");
+    if (!open_history(cli, arena, ACCESS_CREATE, &database, error))
+        return false;
+    size_t counts[NOT_ADDED_EMPTY + 1] = {0};
+    for (size_t i = 1; i < cli->operands.count; i++) {
+        Addition addition;
+        if (!add_run(&database, cli->operands.items[i], &addition, error))
+            return false;
+        if (addition == NOT_ADDED_EMPTY)
+            event_note(&cli->events, "%s was left out: it has no figures", cli->operands.items[i]);
+        counts[addition]++;
+    }
+    if (!database_commit(&database, error))
+        return false;
+    if (cli->json) {
+        cJSON *document = json_new_object(arena);
+        json_add_number(document, "added", (double)counts[ADDED]);
+        json_add_number(document, "known", (double)counts[ADDED_BEFORE]);
+        json_add_number(document, "empty", (double)counts[NOT_ADDED_EMPTY]);
+        cli_print_json(cli, document);
+        return true;
+    }
+    cli_print(text_format(arena, "Added %zu run%s to %s%s.\n", counts[ADDED],
+                          text_plural(counts[ADDED]), encoding_safe_line(arena, database.path),
+                          counts[ADDED_BEFORE]
+                              ? text_format(arena, "; it had %zu already", counts[ADDED_BEFORE])
+                              : ""));
+    return true;
+}
+
+static bool list(Cli *cli, Arena *arena, Error *error) {
+    Database database;
+    History history;
+    if (!open_history(cli, arena, ACCESS_READ, &database, error) ||
+        !store_load_runs(arena, &database, &history, error) || !database_commit(&database, error))
+        return false;
+    Buffer out = {.arena = arena};
+    if (cli->json) {
+        cli_print_json(cli, report_runs_json(arena, &history));
+    } else {
+        report_runs_text(&out, &history);
+        cli_print(buffer_text(&out));
+    }
+    return true;
+}
+
+static bool find_changes(const Cli *cli, Database *database, History *history, Changes *changes,
+                         Error *error) {
+    Arena *arena = database->arena;
+    const SeriesFilter filter = {cli_texts(cli, "only"), cli_flag(cli, "gated")};
+    double threshold = NAN;
+    if (!cli_percent(cli, "threshold", &threshold, error) ||
+        !store_load_runs(arena, database, history, error) ||
+        !store_load_series(arena, database, &filter, history, error))
+        return false;
+    if (filter.globs.count && history->series.count == 0) {
+        error_set(error, ERROR_USAGE, "--only %s matches no benchmark in the history",
+                  text_join(arena, &filter.globs, ", "));
+        return HINT(error, "without --only, `history report` shows them all");
+    }
+    *changes = history_changes(arena, history, threshold);
+    return interrupt_check(error) && reported_mark_new(database, history, changes, error);
+}
+
+static bool changes(Cli *cli, Arena *arena, Error *error) {
+    const bool remember = !cli_flag(cli, "dry-run");
+    Database database;
+    History history;
+    Changes found;
+    if (!open_history(cli, arena, remember ? ACCESS_WRITE : ACCESS_READ, &database, error) ||
+        !find_changes(cli, &database, &history, &found, error) ||
+        (remember && !reported_record(&database, &history, &found, error)))
+        return false;
+    Buffer out = {.arena = arena};
+    if (cli->json) {
+        cli_print_json(cli, report_changes_json(arena, &history, &found));
+    } else {
+        report_changes_text(&out, &history, &found);
+        cli_print(buffer_text(&out));
+    }
+    if (changes_count_new_worsenings(&found))
+        cli->exit_status = EXIT_RED;
+    // A change counts as reported only once the report has arrived.
+    return cli_output_arrived(error) && database_commit(&database, error);
+}
+
+static bool report(Cli *cli, Arena *arena, Error *error) {
+    Database database;
+    History history;
+    Changes found;
+    if (!open_history(cli, arena, ACCESS_READ, &database, error) ||
+        !find_changes(cli, &database, &history, &found, error) ||
+        !database_commit(&database, error))
+        return false;
+    const char *path = cli_text(cli, "out");
+    if (path && text_equal(path_absolute(arena, path), path_absolute(arena, database.path)))
+        return FAIL(error, ERROR_USAGE, "--out %s would overwrite the history itself", path);
+    Buffer out = {.arena = arena};
+    if (path || !cli->json)
+        report_history_html(&out, &history, &found);
+    if (path && !file_replace(path, buffer_text(&out), out.size, error))
+        return false;
+    if (cli->json)
+        cli_print_json(cli, report_changes_json(arena, &history, &found));
+    else if (!path)
+        cli_print(buffer_text(&out));
+    return true;
+}
+
+static const struct {
+    const char *name;
+    bool (*run)(Cli *cli, Arena *arena, Error *error);
+    const char *options[6];
+} actions[] = {
+    {"add", add, {"db"}},
+    {"list", list, {"db"}},
+    {"changes", changes, {"db", "only", "gated", "threshold", "dry-run"}},
+    {"report", report, {"db", "only", "gated", "threshold", "out"}},
+};
+
+static bool check_usage(const Cli *cli, size_t action, Error *error) {
+    if (actions[action].run != add && cli->operands.count > 1) {
+        error_set(error, ERROR_USAGE, "history %s takes no operand, but got \"%s\"",
+                  actions[action].name, cli->operands.items[1]);
+        return HINT(error, "name the history with --db FILE");
+    }
+    for (const CliOption *option = options; option->name; option++) {
+        bool allowed = !cli_flag(cli, option->name);
+        for (const char *const *name = actions[action].options; *name; name++)
+            allowed |= text_equal(*name, option->name);
+        if (!allowed)
+            return FAIL(error, ERROR_USAGE, "history %s does not take --%s", actions[action].name,
+                        option->name);
+    }
+    return true;
+}
+
+static bool run(Cli *cli, Error *error) {
+    for (size_t i = 0; i < COUNT_OF(actions); i++) {
+        if (!text_equal(cli->operands.items[0], actions[i].name))
+            continue;
+        Arena arena = {0}; // freeing it closes the database
+        const bool fine = check_usage(cli, i, error) && actions[i].run(cli, &arena, error);
+        arena_free(&arena);
+        return fine;
+    }
+    error_set(error, ERROR_USAGE, "history has no action \"%s\"", cli->operands.items[0]);
+    return HINT(error, "the actions are add, list, changes and report");
+}
+
+const CliCommand history_command = {
+    .name = "history",
+    .group = GROUP_RESULTS,
+    .summary = "Keep past runs, and find the steps and the slow creep in them",
+    .operands = "add DIR... | list | changes | report",
+    .description =
+        "`add` stores saved runs, all or none, and each once. `list` shows them. `changes` finds\n"
+        "steps and creep with their commit ranges, and exits 1 on a worsening that it has not\n"
+        "reported before. `report` draws it all as one HTML file.\n"
+        "\n"
+        "  perfgate history add nightly-run --db history.db\n"
+        "  perfgate history changes --db history.db\n"
+        "  perfgate history report --db history.db > history.html\n",
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .options = {options},
+    .run = run,
+};

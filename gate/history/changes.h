@@ -1,0 +1,29 @@
+// What has changed over a history, and in which commits.
+#pragma once
+
+#include "history/moves.h"
+
+// "step", "creep", "unconfirmed", "machine", NULL
+extern const char *const move_kind_names[];
+
+typedef struct {
+    const HistorySeries *series;
+    Move move;
+    size_t first_run, last_run;
+    const char *from, *to; // it came after `from`, and by `to`; NULL when the runs name no commit
+    double before, after;  // as on the machine of the last run
+    double change;         // after / before − 1; NaN when there was nothing before
+    bool worse;
+    bool is_new; // `history changes` has not reported it yet
+} Change;
+typedef VEC(Change) Changes;
+
+// By series, and within one by time. `threshold` replaces each series' own, unless it is NaN.
+Changes history_changes(Arena *arena, const History *history, double threshold);
+
+// A step or a creep: one that the commits made, and that has lasted.
+bool change_is_real(const Change *change);
+
+// "9f3c2a1b..41d07e55", or the runs' numbers when there are no commits.
+NEVER_NULL const char *change_range(Arena *arena, const Change *change);
+NEVER_NULL const char *history_short_commit(Arena *arena, const char *commit);

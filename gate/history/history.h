@@ -1,0 +1,53 @@
+// Past runs as plain data, in the order of their commits.
+#pragma once
+
+#include "base/map.h"
+#include "model/units.h"
+
+#include <stdint.h>
+
+#define NO_INDEX SIZE_MAX
+
+typedef struct {
+    int64_t key; // in the store
+    const char *id, *started, *verdict;
+    const char *base, *candidate; // commits; for `compare`, the base's command; or NULL
+    const char *base_date, *candidate_date, *subject;
+    size_t machine; // an index into History.machines
+    Map skipped;    // the benchmarks that its change did not reach
+    size_t metrics; // how many it measured
+
+    // The run whose candidate is this one's base or, failing that, the nearest before the base.
+    size_t base_run;
+    bool base_was_measured; // the former
+} HistoryRun;
+
+// One metric in one run. What is not known is NaN.
+typedef struct {
+    size_t run;
+    double base, candidate;
+    double change, margin; // the paired change, and half the width of its interval
+} HistoryPoint;
+
+typedef struct {
+    int64_t key;
+    const char *benchmark, *metric, *unit;
+    // As in the run that was added last.
+    Better better;
+    bool gated;
+    double threshold, floor;
+    VEC(HistoryPoint) points; // in the order of the runs
+} HistorySeries;
+
+typedef struct {
+    VEC(HistoryRun) runs;
+    VEC(HistorySeries) series;
+    Strings machines; // kinds of machine, such as "EPYC 7763, 4 cores, x86_64"
+} History;
+
+// Puts runs that are in the order they were added into that of their commits, and links each to
+// its base. Call it before there are points.
+void history_order_runs(History *history);
+
+// Whether the run left the series out because its change did not reach it.
+bool history_run_skipped(const HistoryRun *run, const HistorySeries *series);

@@ -1,0 +1,13 @@
+// Which changes have been reported, so that each turns the nightly job red once.
+#pragma once
+
+#include "history/changes.h"
+#include "history/database.h"
+
+// Sets `is_new`. A change stays the same one when later runs move its edges a little; a creep is
+// new again each time it has grown by another threshold.
+MUST_CHECK bool reported_mark_new(Database *database, const History *history, Changes *changes,
+                                  Error *error);
+
+MUST_CHECK bool reported_record(Database *database, const History *history, const Changes *changes,
+                                Error *error);
