@@ -20,6 +20,7 @@ char *lines_next(Lines *lines) {
     lines->number++;
     if (!stop)
         stop = lines->end;
+    lines->size = (size_t)(stop - start);
     while (stop > start && is_blank(stop[-1]))
         stop--;
     lines->copy.size = 0;
@@ -60,4 +61,18 @@ size_t blank_count(const char *text) {
     while (is_blank(text[count]))
         count++;
     return count;
+}
+
+const char *word_skip(const char *text) {
+    text += blank_count(text);
+    while (*text && !is_blank(*text))
+        text++;
+    return text + blank_count(text);
+}
+
+char *text_find_last(char *text, const char *part) {
+    char *last = NULL;
+    for (char *found = text; (found = strstr(found, part)); found++)
+        last = found;
+    return last;
 }

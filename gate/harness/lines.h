@@ -7,6 +7,7 @@ typedef struct {
     const char *next, *end;
     Buffer copy;
     int number;      // of the line last returned, from 1
+    size_t size;     // that it had with its trailing blanks
     bool unfinished; // no line end followed it
 } Lines;
 
@@ -24,3 +25,9 @@ char *word_last(char *line, char **end);
 
 // The blanks at the start of `text`.
 size_t blank_count(const char *text);
+
+// The start of the word after the one at `text`, or the end of the text.
+const char *word_skip(const char *text);
+
+// The last place where `part` stands in `text`, or NULL.
+char *text_find_last(char *text, const char *part);

@@ -1,5 +1,7 @@
 #include "harness/number.h"
 
+#include "harness/lines.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stddef.h>
@@ -169,6 +171,29 @@ DecimalMark number_mark(const char *text) {
     return mark_of(&digits);
 }
 
+double number_ungrouped(const char *text) {
+    double value;
+    return number_parse(text, strchr(text, ',') ? MARK_COMMA : MARK_POINT, &value) ? value : NAN;
+}
+
 bool number_is_count(const char *text) {
     return *text && text[strspn(text, "0123456789")] == '\0';
+}
+
+bool amount_scan(const char **cursor, DecimalMark mark, Amount *amount) {
+    const char *text = *cursor + blank_count(*cursor);
+    if (!number_scan(&text, mark, &amount->value))
+        return false;
+    text += blank_count(text);
+    size_t size = 0;
+    for (; text[size] && !strchr(" \t])", text[size]); size++) {
+        if (size + 1 == sizeof amount->unit)
+            return false;
+        amount->unit[size] = text[size];
+    }
+    if (!size || is_digit(*text))
+        return false;
+    amount->unit[size] = '\0';
+    *cursor = text + size;
+    return true;
 }

@@ -16,5 +16,17 @@ bool number_parse(const char *text, DecimalMark mark, double *value);
 // The mark that the number at the start of `text` proves its writer to use, if any.
 DecimalMark number_mark(const char *text);
 
+// For writers that follow the locale's decimal mark and never group digits. NaN unless a number.
+double number_ungrouped(const char *text);
+
 // Whether `text` is digits alone.
 bool number_is_count(const char *text);
+
+// A number and the word after it, as in "12.5 ms".
+typedef struct {
+    double value;
+    char unit[32];
+} Amount;
+
+// Reads one, with any blanks before and inside it. A closing bracket ends the unit.
+bool amount_scan(const char **cursor, DecimalMark mark, Amount *amount);

@@ -55,7 +55,7 @@ static bool read_metrics(Reading *reading, Error *error) {
         double value;
         if (!split_triple(line, &triple) || !number_parse(triple.value, mark, &value))
             continue;
-        Quantity quantity = quantity_in_base_units(value, triple.unit);
+        Quantity quantity = reading_convert(reading, value, triple.unit);
         if (unit_is_physical(quantity.unit) && (!isfinite(quantity.value) || value < 0)) {
             error_set(error, ERROR_INPUT, "'%s' is %s %s, which is not a measurement",
                       triple.metric, triple.value, triple.unit);
@@ -75,9 +75,12 @@ static bool read_text(Reading *reading, Error *error) {
         return false;
     if (!reading->rows.count)
         return true;
-    Row whole = {0};
-    VEC_EACH (metric, &reading->rows)
-        VEC_PUSH(reading->arena, &whole.figures, metric->figures.items[0])->name = metric->name;
+    size_t count = reading->rows.count;
+    Row whole = {.figures = {ARENA_ARRAY(reading->arena, Figure, count), count, count}};
+    for (size_t i = 0; i < count; i++) {
+        whole.figures.items[i] = reading->rows.items[i].figures.items[0];
+        whole.figures.items[i].name = reading->rows.items[i].name;
+    }
     reading->rows.items[0] = whole;
     reading->rows.count = 1;
     return true;
@@ -86,5 +89,6 @@ static bool read_text(Reading *reading, Error *error) {
 const Format plain_format = {
     .name = "plain",
     .advice = "Print lines of METRIC VALUE UNIT, such as 'latency 12.5 ms'.",
+    .text_marker = "",
     .read_text = read_text,
 };

@@ -1,22 +1,42 @@
 #include "harness/reading.h"
 
-#include "stats/summary.h"
-
 #include <math.h>
 #include <string.h>
 
 #define LONGEST_MESSAGE 300
 // Far more than any harness gives one row, and it keeps look-ups by name cheap.
 #define MOST_FIGURES 500
+#define FIGURES_IN_BLOCK 4096
 
-static const char *remember(Reading *reading, const char *text) {
-    size_t index = reading->spelling.count;
-    if (map_find(&reading->known, text, &index))
-        return reading->spelling.items[index];
-    const char *copy = text_copy(reading->arena, text);
-    VEC_PUSH(reading->scratch, &reading->spelling, copy);
-    map_put(reading->scratch, &reading->known, copy, index);
-    return copy;
+// The pointer holds until the next call.
+static Term *find_term(Reading *reading, const char *text) {
+    size_t index = reading->terms.count;
+    if (!map_find(&reading->term_indexes, text, &index)) {
+        Term term = {.text = text_copy(reading->arena, text)};
+        VEC_PUSH(reading->scratch, &reading->terms, term);
+        map_put(reading->scratch, &reading->term_indexes, term.text, index);
+    }
+    return &reading->terms.items[index];
+}
+
+static const Term *find_unit(Reading *reading, const char *text) {
+    Term *term = find_term(reading, text);
+    if (term->base_unit)
+        return term;
+    Quantity one = quantity_in_base_units(1, term->text);
+    // Dividing by 1e9 is exact where multiplying by 1e-9 is not.
+    double per = round(1 / one.value);
+    bool divides = per > 1 && fabs(per * one.value - 1) < 1e-12;
+    term->base_unit = one.unit;
+    term->times = divides ? 1 : one.value;
+    term->per = divides ? per : 1;
+    term->better = unit_better(one.unit);
+    return term;
+}
+
+Quantity reading_convert(Reading *reading, double value, const char *unit) {
+    const Term *term = find_unit(reading, unit);
+    return (Quantity){value * term->times / term->per, term->base_unit};
 }
 
 bool unit_is_physical(const char *base_unit) {
@@ -36,21 +56,41 @@ Row *reading_add_row(Reading *reading, const char *name) {
     return rows_add(reading->arena, &reading->rows, text_copy(reading->arena, name));
 }
 
+// The rows' figures lie end to end, and the newest row's grow in place: a vector each would take
+// several times the memory.
+static void make_room(Reading *reading, Row *row) {
+    size_t count = row->figures.count,
+           room = reading->spare ? (size_t)(reading->spare_end - reading->spare) : 0;
+    if (count && room && row->figures.items + count == reading->spare)
+        return;
+    if (room <= count) {
+        room = 2 * count + (reading->rows.count < FIGURES_IN_BLOCK ? reading->rows.count + 8
+                                                                   : FIGURES_IN_BLOCK);
+        reading->spare = ARENA_ARRAY(reading->arena, Figure, room);
+        reading->spare_end = reading->spare + room;
+    }
+    if (count)
+        memcpy(reading->spare, row->figures.items, count * sizeof(Figure));
+    row->figures.items = reading->spare;
+    reading->spare += count;
+}
+
 Figure *reading_add_extra(Reading *reading, Row *row, const char *name, double value,
                           const char *unit) {
-    Quantity quantity = quantity_in_base_units(value, unit);
-    if (!name)
-        name = name_for_unit(quantity.unit);
-    if (row->error || !isfinite(quantity.value) || row->figures.count == MOST_FIGURES ||
-        row_find_figure(row, name))
-        return NULL;
+    const Term *term = find_unit(reading, unit);
     Figure figure = {
-        .name = remember(reading, name),
-        .value = quantity.value,
-        .unit = remember(reading, quantity.unit),
-        .better = unit_better(quantity.unit),
+        .value = value * term->times / term->per,
+        .unit = term->base_unit,
+        .better = term->better,
     };
-    return VEC_PUSH(reading->arena, &row->figures, figure);
+    figure.name = name ? find_term(reading, name)->text : name_for_unit(figure.unit);
+    if (row->error || !isfinite(figure.value) || row->figures.count == MOST_FIGURES ||
+        row_find_figure(row, figure.name))
+        return NULL;
+    make_room(reading, row);
+    *reading->spare = figure;
+    row->figures.capacity = ++row->figures.count;
+    return reading->spare++;
 }
 
 void reading_set_main(Reading *reading, Row *row, const char *name, double value,
@@ -78,56 +118,14 @@ void reading_fail_row(Reading *reading, Row *row, const char *message) {
     row->figures.count = 0;
 }
 
-// Rows of one name are chained through `next`; 0 ends a chain.
-static bool merge_chain(Reading *reading, size_t first, const size_t *next, Numbers *values,
-                        Error *error) {
-    Row *rows = reading->rows.items, *merged = &rows[first];
-    for (size_t i = next[first]; i; i = next[i])
-        if (rows[i].error)
-            reading_fail_row(reading, merged, rows[i].error);
-    VEC_EACH (figure, &merged->figures) {
-        values->count = 0;
-        VEC_PUSH(reading->scratch, values, figure->value);
-        for (size_t i = next[first]; i; i = next[i]) {
-            const Figure *repeat = row_find_figure(&rows[i], figure->name);
-            if (!repeat && figure == merged->figures.items)
-                repeat = rows[i].figures.items;
-            if (!repeat)
-                continue;
-            if (!text_equal(repeat->unit, figure->unit))
-                return FAIL(error, ERROR_INPUT, "'%s' is given both in '%s' and in '%s'",
-                            merged->name, figure->unit, repeat->unit);
-            VEC_PUSH(reading->scratch, values, repeat->value);
-        }
-        figure->value = stats_median(values->items, values->count);
-    }
-    return true;
+void reading_set_context(Reading *reading, const char *context) {
+    while (reading->contexts.count < reading->rows.count)
+        VEC_PUSH(reading->scratch, &reading->contexts, NULL);
+    reading->contexts.items[reading->rows.count - 1] = find_term(reading, context)->text;
 }
 
-bool reading_merge_repeats(Reading *reading, Error *error) {
-    Rows *rows = &reading->rows;
-    size_t *next = ARENA_ARRAY(reading->scratch, size_t, rows->count);
-    size_t *last = ARENA_ARRAY(reading->scratch, size_t, rows->count);
-    bool *is_first = ARENA_ARRAY(reading->scratch, bool, rows->count);
-    Map firsts = {0};
-    for (size_t i = 0; i < rows->count; i++) {
-        size_t first = i;
-        is_first[i] = !map_find(&firsts, rows->items[i].name, &first);
-        if (is_first[i])
-            map_put(reading->scratch, &firsts, rows->items[i].name, i);
-        else
-            next[last[first]] = i;
-        last[first] = i;
-    }
-    Numbers values = {0};
-    size_t kept = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        if (!is_first[i])
-            continue;
-        if (next[i] && !merge_chain(reading, i, next, &values, error))
-            return false;
-        rows->items[kept++] = rows->items[i];
-    }
-    rows->count = kept;
-    return true;
+bool reading_cut_short(Error *error, int line) {
+    error_set(error, ERROR_INPUT, "the output is cut short");
+    error->line = line;
+    return HINT(error, "Check that the harness ran to its end and that all it wrote was kept.");
 }

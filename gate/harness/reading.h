@@ -6,18 +6,33 @@
 #include "harness/number.h"
 #include "model/sample.h"
 
+// A name of a figure or a unit. Few occur, each very often, so each is stored and converted once.
+typedef struct {
+    const char *text;
+    const char *base_unit; // NULL until it is used as a unit
+    double times, per;
+    Better better;
+} Term;
+
 typedef struct {
     Arena *arena;     // holds the rows
     Arena *scratch;   // freed when the reading ends
     const char *unit; // for figures that name none; may be NULL
     Bytes text;       // UTF-8, with LF line ends and no colour codes
     Rows rows;
-    Map known;        // names of figures and units, so that each is stored once
-    Strings spelling; // what `known` points into
+    Strings contexts;          // by row, as far as any row has one
+    Buffer gathered;           // text that a format collects from several documents
+    bool closed, lacks_unit;   // as in HarnessOutput
+    Figure *spare, *spare_end; // room behind the newest row's figures
+    Map term_indexes;
+    VEC(Term) terms;
 } Reading;
 
 // Adds a row and copies its name. The pointer holds until the next row is added.
 Row *reading_add_row(Reading *reading, const char *name);
+
+// quantity_in_base_units, remembered.
+Quantity reading_convert(Reading *reading, double value, const char *unit);
 
 // The figure that a row is gated on. One that is not finite, or a negative time, fails the row.
 // A NULL name is chosen from the unit: "time", "throughput", "memory" or "value".
@@ -30,6 +45,18 @@ Figure *reading_add_extra(Reading *reading, Row *row, const char *name, double v
 
 // Marks the row as failed, with the first line of `message`.
 void reading_fail_row(Reading *reading, Row *row, const char *message);
+
+// What tells the newest row from others of its name, should there be any.
+void reading_set_context(Reading *reading, const char *context);
+
+// Fails with "cut short" at that line.
+MUST_CHECK bool reading_cut_short(Error *error, int line);
+
+// Where rows share a name but not a context, puts each one's context behind its name.
+void reading_show_contexts(Reading *reading);
+
+// Puts " #2" and so on behind a name that an earlier row has.
+void reading_number_namesakes(Reading *reading);
 
 // Joins rows of one name into one with the median of each figure; a failure among them fails it.
 // It is an error when their units are of different kinds.

@@ -1,0 +1,344 @@
+// `go test -bench`, with or without -json. A row is PACKAGE.NAME; the lines of -count are repeats.
+#include "harness/filter.h"
+#include "harness/format.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define PREFIX "Benchmark"
+
+typedef struct {
+    Reading *reading;
+    const char *package;
+    size_t first_row; // of the current package; rows from there on still lack its name
+    // Go prints a name before it runs the benchmark, so its figures may follow on a later line.
+    const char *running;
+    bool owes_figures;  // unlike the bare name that -v prints
+    bool wants_message; // the newest row failed, and the next line says why
+    bool failed;        // some row of this package did
+} Go;
+
+static bool is_name(const char *word) {
+    return text_starts_with(word, PREFIX) && !islower((unsigned char)word[strlen(PREFIX)]);
+}
+
+static void add_failure(Go *go, const char *name, const char *message) {
+    reading_fail_row(go->reading, reading_add_row(go->reading, name), message);
+    go->failed = true;
+    go->owes_figures = false;
+}
+
+static void settle_running(Go *go, const char *message) {
+    if (go->owes_figures)
+        add_failure(go, go->running, message);
+    go->running = NULL;
+}
+
+static void close_package(Go *go, const char *package) {
+    settle_running(go, "it ended without figures");
+    Rows *rows = &go->reading->rows;
+    // Outside a module, Go names a package after its folder on this machine.
+    bool portable = package && *package != '_' && !text_equal(package, "command-line-arguments");
+    for (size_t i = go->first_row; portable && i < rows->count; i++) {
+        size_t size = strlen(package), name_size = strlen(rows->items[i].name);
+        char *name = ARENA_ARRAY(go->reading->arena, char, size + name_size + 2);
+        *stpcpy(name, package) = '.';
+        memcpy(name + size + 1, rows->items[i].name, name_size + 1);
+        rows->items[i].name = name;
+    }
+    *go = (Go){.reading = go->reading, .first_row = rows->count};
+}
+
+static const char *figure_name(const char *unit) {
+    static const Pair known[] = {
+        {"ns/op", "time"}, {"MB/s", "throughput"}, {"B/op", "bytes"}, {"allocs/op", "allocs"}};
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (strcmp(unit, known[i].name) == 0)
+            return known[i].value;
+    return unit;
+}
+
+// Whether `text` is an iteration count and then nothing but values with their units.
+static bool are_figures(const char *text) {
+    size_t digits = strspn(text, "0123456789");
+    if (!digits || !blank_count(text + digits))
+        return false;
+    for (text = word_skip(text); *text; text = word_skip(text)) {
+        double value;
+        if (!number_scan(&text, MARK_POINT, &value) || !blank_count(text))
+            return false;
+    }
+    return true;
+}
+
+// The figures at the end of a line that may start with what the benchmark printed.
+static char *find_figures(char *text) {
+    text += blank_count(text);
+    if (are_figures(text))
+        return text;
+    char *start = strstr(text, " ns/op");
+    if (!start)
+        return NULL;
+    for (int word = 0; word < 2; word++) {
+        while (start > text && isblank((unsigned char)start[-1]))
+            start--;
+        while (start > text && (isdigit((unsigned char)start[-1]) || start[-1] == '.'))
+            start--;
+    }
+    return are_figures(start) ? start : NULL;
+}
+
+static void add_row(Go *go, const char *name, char *figures) {
+    Row *row = reading_add_row(go->reading, name);
+    word_next(&figures);
+    for (char *number, *unit; (number = word_next(&figures)) && (unit = word_next(&figures));) {
+        double value;
+        if (!number_parse(number, MARK_POINT, &value))
+            continue;
+        if (row->figures.count)
+            reading_add_extra(go->reading, row, figure_name(unit), value, unit);
+        else
+            reading_set_main(go->reading, row, figure_name(unit), value, unit);
+    }
+    go->running = NULL;
+    go->owes_figures = false;
+}
+
+static void read_failure(Go *go, char *rest) {
+    const char *name = word_next(&rest);
+    if (!name || !is_name(name))
+        return;
+    // A parent fails along with its child, which says more.
+    const Rows *rows = &go->reading->rows;
+    const Row *last = rows->count > go->first_row ? vec_last(rows) : NULL;
+    if (last && last->error && text_starts_with(last->name, name) &&
+        last->name[strlen(name)] == '/')
+        return;
+    add_failure(go, name, "it failed");
+    go->wants_message = true;
+}
+
+// "ok  \tPACKAGE\t1.2s" or "FAIL\tPACKAGE [build failed]"
+static void read_trailer(Go *go, char *line) {
+    bool failed = text_equal(word_next(&line), "FAIL");
+    const char *package = word_next(&line);
+    bool explained = go->failed || go->owes_figures;
+    close_package(go, go->package ? go->package : package);
+    if (failed && !explained && package) {
+        add_failure(go, package, line && strchr(line, '[') ? line : "the package failed");
+        go->first_row = go->reading->rows.count;
+        go->failed = false;
+    }
+    go->reading->closed = true;
+}
+
+static void read_name_line(Go *go, char **line) {
+    char *name = *line;
+    size_t size = strcspn(name, " \t");
+    bool tabbed = name[size + strspn(name + size, " ")] == '\t';
+    word_next(line);
+    char *figures = find_figures(*line);
+    if (!figures && !tabbed && **line)
+        return;
+    settle_running(go, "it ended without figures");
+    go->reading->closed = false;
+    if (figures) {
+        add_row(go, name, figures);
+        **line = '\0';
+        return;
+    }
+    go->running = text_copy(go->reading->scratch, name);
+    go->owes_figures = tabbed;
+}
+
+static void read_line(Go *go, char *line) {
+    bool indented = blank_count(line) > 0, wants_message = go->wants_message;
+    go->wants_message = false;
+    line += blank_count(line);
+    if (is_name(line))
+        read_name_line(go, &line);
+    line += blank_count(line);
+    char *found;
+    if (!*line)
+        return;
+    if ((found = strstr(line, "--- FAIL: "))) {
+        read_failure(go, found + strlen("--- FAIL: "));
+    } else if (strstr(line, "--- SKIP: ")) {
+        go->owes_figures = false;
+    } else if (wants_message && indented) {
+        vec_last(&go->reading->rows)->error = NULL;
+        reading_fail_row(go->reading, vec_last(&go->reading->rows), line);
+    } else if (text_starts_with(line, "panic: ") || text_starts_with(line, "fatal error: ")) {
+        settle_running(go, line);
+    } else if (text_starts_with(line, "pkg: ")) {
+        if (go->package)
+            close_package(go, go->package);
+        go->package = text_copy(go->reading->scratch, word_skip(line));
+    } else if (text_starts_with(line, "ok  \t") || text_starts_with(line, "FAIL\t")) {
+        read_trailer(go, line);
+    } else if (text_equal(line, "PASS") || text_equal(line, "FAIL")) {
+        go->reading->closed = true;
+    } else if (go->running && strstr(line, " ns/op") && (found = find_figures(line))) {
+        add_row(go, go->running, found);
+    }
+}
+
+// A last line without its line end is whole only if it ends in a whole unit.
+static bool is_cut(const char *line) {
+    if (!is_name(line))
+        return false;
+    const char *figures = word_skip(line), *last = strrchr(line, ' ');
+    if (!are_figures(figures) || !last)
+        return !*figures || isdigit((unsigned char)*figures);
+    static const char *const units[] = {"ns/op", "MB/s", "B/op", "allocs/op"};
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (text_starts_with(units[i], last + 1) && !text_equal(units[i], last + 1))
+            return true;
+    return false;
+}
+
+static bool read_lines(Reading *reading, Bytes text, Error *error) {
+    Go go = {.reading = reading};
+    Lines lines = lines_of(reading->scratch, text);
+    bool is_go = false;
+    for (char *line; (line = lines_next(&lines));) {
+        is_go |= reading->rows.count || text_starts_with(line, "goos: ");
+        if (lines.unfinished && is_go && is_cut(line))
+            return reading_cut_short(error, lines.number);
+        read_line(&go, line);
+    }
+    // Another harness's table may have a name that starts the same way, with a tab after it.
+    go.owes_figures &= is_go;
+    close_package(&go, go.package);
+    return true;
+}
+
+static bool read_text(Reading *reading, Error *error) {
+    return read_lines(reading, reading->text, error);
+}
+
+static bool is_json(const cJSON *event) {
+    return json_get_text(event, "Action") && json_get_text(event, "Output");
+}
+
+static bool read_json(Reading *reading, const cJSON *event, Error *error) {
+    (void)error;
+    buffer_add(&reading->gathered, json_get_text(event, "Output"));
+    return true;
+}
+
+// Where the "-8" that Go adds for GOMAXPROCS starts, or NULL.
+static const char *find_suffix(const char *name) {
+    const char *dash = strrchr(name, '-');
+    return dash && number_is_count(dash + 1) && strstr(name, PREFIX) ? dash : NULL;
+}
+
+static const char *function_of(const char *name) {
+    const char *dot = is_name(name) ? NULL : strstr(name, "." PREFIX);
+    return dot ? dot + 1 : name;
+}
+
+// At GOMAXPROCS=1 Go adds nothing, and the "-16" of "Scan/rows-16" is the name's own. A function's
+// name cannot hold a dash, so it tells the two cases apart, as does any row without a suffix.
+static bool has_suffixes(const Rows *rows) {
+    bool all = true;
+    VEC_EACH (row, rows) {
+        if (find_suffix(row->name) && !strchr(function_of(row->name), '/'))
+            return true;
+        all &= row->error || find_suffix(row->name);
+    }
+    return all;
+}
+
+// The usual case, in which no two names can become one. The names are this reading's own copies.
+static bool drop_common_suffix(Rows *rows) {
+    const char *common = rows->count ? find_suffix(rows->items[0].name) : NULL;
+    VEC_EACH (row, rows)
+        if (!common || row->error || !text_ends_with(row->name, common))
+            return false;
+    size_t size = common ? strlen(common) : 0;
+    VEC_EACH (row, rows)
+        ((char *)row->name)[strlen(row->name) - size] = '\0';
+    return true;
+}
+
+// Each row claims its name, and its name without the suffix. A suffix is dropped where no other
+// row's claim is in the way.
+static void drop_suffixes(Reading *reading) {
+    size_t count = reading->rows.count;
+    Row *rows = reading->rows.items;
+    const char **stems = ARENA_ARRAY(reading->scratch, const char *, count);
+    bool *contested = ARENA_ARRAY(reading->scratch, bool, count);
+    Map claims = {0}, suffixes = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *suffix = find_suffix(rows[i].name);
+        if (suffix)
+            stems[i] = text_slice(reading->arena, rows[i].name, (size_t)(suffix - rows[i].name));
+        if (suffix && !rows[i].error)
+            map_put(reading->scratch, &suffixes, suffix, 0);
+        const char *claimed[] = {rows[i].name, stems[i]};
+        for (size_t j = 0, other; j < 2 && claimed[j] && !rows[i].error; j++) {
+            if (map_find(&claims, claimed[j], &other))
+                contested[i] = contested[other] = true;
+            else
+                map_put(reading->scratch, &claims, claimed[j], i);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!stems[i] || contested[i])
+            continue;
+        // A failure in the first, trial run is reported under the name without a suffix.
+        if (!rows[i].error || !strchr(function_of(rows[i].name), '/') ||
+            map_find(&suffixes, find_suffix(rows[i].name), NULL))
+            rows[i].name = stems[i];
+    }
+}
+
+static bool finish(Reading *reading, Error *error) {
+    Bytes gathered = {buffer_text(&reading->gathered), reading->gathered.size};
+    if ((gathered.size && !read_lines(reading, gathered, error)) ||
+        !reading_merge_repeats(reading, error))
+        return false;
+    if (!drop_common_suffix(&reading->rows) && has_suffixes(&reading->rows))
+        drop_suffixes(reading);
+    VEC_EACH (row, &reading->rows)
+        if (row->error)
+            return reading_merge_repeats(reading, error);
+    return true;
+}
+
+// Whole functions are chosen, so that a row keeps the siblings that its name depends on.
+static bool narrow(Arena *arena, const Strings *rows, Strings *arguments) {
+    size_t at = filter_find_option(arguments, "-test.bench");
+    if (!at && filter_program_is(arguments, "go"))
+        at = filter_find_option(arguments, "-bench");
+    if (!at)
+        return false;
+    const char *option = arguments->items[at], *equals = strchr(option, '=');
+    if (!equals && ++at == arguments->count)
+        return false;
+    const char *own = equals ? equals + 1 : arguments->items[at], *deeper = strchr(own, '/');
+    Strings functions = {0};
+    VEC_EACH (row, rows) {
+        const char *function = function_of(*row);
+        VEC_PUSH(arena, &functions, text_slice(arena, function, strcspn(function, "/-")));
+    }
+    const char *pattern = filter_pattern(arena, &functions);
+    // The levels below the first stay the user's, where it is plain which those are.
+    if (!pattern || (deeper && strpbrk(own, "|[(\\")))
+        return false;
+    arguments->items[at] = text_format(arena, "%.*s%s%s", equals ? (int)(own - option) : 0, option,
+                                       pattern, deeper ? deeper : "");
+    return true;
+}
+
+const Format go_format = {
+    .name = "go",
+    .advice = "Run 'go test -run ^$ -bench .' on packages that have benchmarks.",
+    .is_json = is_json,
+    .read_json = read_json,
+    .text_marker = PREFIX,
+    .read_text = read_text,
+    .finish = finish,
+    .narrow = narrow,
+};

@@ -1,0 +1,102 @@
+// hyperfine's JSON, CSV and console output. A row is a command, and its figure the median; the
+// console shows only the mean.
+#include "harness/format.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+static Row *add_row(Reading *reading, const char *command, double median, double mean, double cpu) {
+    Row *row = reading_add_row(reading, command);
+    reading_set_main(reading, row, "time", isnan(median) ? mean : median, UNIT_SECONDS);
+    reading_add_extra(reading, row, "mean", mean, UNIT_SECONDS);
+    reading_add_extra(reading, row, "cpu", cpu, UNIT_SECONDS);
+    return row;
+}
+
+static bool is_json(const cJSON *report) {
+    const cJSON *results = json_get(report, "results");
+    return cJSON_IsArray(results) && json_get_text(results->child, "command");
+}
+
+static bool read_json(Reading *reading, const cJSON *report, Error *error) {
+    const cJSON *result, *code;
+    cJSON_ArrayForEach (result, json_get(report, "results")) {
+        const char *command = json_get_text(result, "command");
+        if (!command)
+            return FAIL(error, ERROR_INPUT, "an entry of hyperfine's report has no \"command\"");
+        Row *row = add_row(reading, command, json_get_number(result, "median"),
+                           json_get_number(result, "mean"),
+                           json_get_number(result, "user") + json_get_number(result, "system"));
+        // With --ignore-failure, a command that dies early would pass for a fast one.
+        cJSON_ArrayForEach (code, json_get(result, "exit_codes"))
+            if (!row->error && (!cJSON_IsNumber(code) || code->valueint))
+                reading_fail_row(
+                    reading, row,
+                    cJSON_IsNumber(code)
+                        ? text_format(reading->scratch, "it exited with status %d", code->valueint)
+                        : "a signal ended it");
+    }
+    return true;
+}
+
+enum { COMMAND, MEAN, DEVIATION, MEDIAN, USER, SYSTEM, LEAST, MOST };
+
+static bool starts_table(const char *line) {
+    const char *command = strcasestr(line, "command");
+    return command && command - line < 3 && strcasestr(line, "stddev") &&
+           strcasestr(line, "system");
+}
+
+static bool read_table(Reading *reading, CsvReader *table, Error *error) {
+    while (csv_next(table)) {
+        if (table->cells.count <= MOST)
+            return reading_cut_short(error, table->line);
+        add_row(reading, csv_cell(table, COMMAND), number_ungrouped(csv_cell(table, MEDIAN)),
+                number_ungrouped(csv_cell(table, MEAN)),
+                number_ungrouped(csv_cell(table, USER)) +
+                    number_ungrouped(csv_cell(table, SYSTEM)));
+    }
+    return true;
+}
+
+// The command in "Benchmark 2: COMMAND" or "Benchmark #2: COMMAND", or NULL.
+static const char *announced_command(const char *line) {
+    if (!text_starts_with(line, "Benchmark "))
+        return NULL;
+    line += strlen("Benchmark ");
+    size_t digits = strspn(line, "#0123456789");
+    return digits && text_starts_with(line + digits, ": ") ? line + digits + 2 : NULL;
+}
+
+static bool read_text(Reading *reading, Error *error) {
+    const char *command = NULL;
+    Lines lines = lines_of(reading->scratch, reading->text);
+    for (const char *line; (line = lines_next(&lines));) {
+        line += blank_count(line);
+        Amount time;
+        if (announced_command(line)) {
+            command = text_copy(reading->scratch, announced_command(line));
+        } else if (command && text_starts_with(line, "Time (") && strchr(line, ']') &&
+                   (line = strchr(line, ':')) && ++line && amount_scan(&line, MARK_POINT, &time)) {
+            reading_set_main(reading, reading_add_row(reading, command), "time", time.value,
+                             time.unit);
+            command = NULL;
+        } else if (reading->rows.count && line && strstr(line, "Ignoring non-zero exit code")) {
+            reading_fail_row(reading, vec_last(&reading->rows), "it exited with an error");
+        }
+    }
+    return !command || !reading->rows.count || reading_cut_short(error, lines.number);
+}
+
+const Format hyperfine_format = {
+    .name = "hyperfine",
+    .advice = "Pass --export-json {results}.",
+    .may_report_cpu = true,
+    .is_json = is_json,
+    .read_json = read_json,
+    .starts_table = starts_table,
+    .read_table = read_table,
+    .text_marker = "Time (",
+    .read_text = read_text,
+};

@@ -1,0 +1,21 @@
+// The JSON documents in a program's output, wherever they stand among its other lines.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/json.h"
+
+typedef struct {
+    const char *start, *cursor;
+    int line; // of the cursor, from 1
+    Buffer mended;
+    Arena document; // holds the one last returned; free it when done
+    // The first document that is cut short or spoilt. A single spoilt line is taken for a log's.
+    Error *fault;
+    bool faulty;
+} JsonStream;
+
+JsonStream json_stream_of(Arena *arena, Bytes text, Error *fault);
+
+// The next document, valid until the next call; NULL at the end. Bare NaN and Infinity read as
+// null, and the long lists of raw samples that no format uses read as empty.
+const cJSON *json_stream_next(JsonStream *stream);
