@@ -1,17 +1,27 @@
 #include "measure/harness.h"
 
-#include "base/files.h"
+#include "base/map.h"
 #include "harness/harness.h"
+#include "measure/harness_pairing.h"
+#include "measure/harness_samples.h"
 
-#include <string.h>
+#include <math.h>
 #include <unistd.h>
 
-#define RESULTS_SIZE_LIMIT (256 * MIB)
+#define SLICE 0.002
+// One unlucky row in one solo round should not cost lockstep for good.
+#define TRIES_FOR_LOCKSTEP 2
 
 typedef struct {
-    Keeper *keeper;
+    Keeper *keepers[ARM_COUNT];
+    const char *format;
     int warm_runs;
     double warm_seconds;
+    int tries_left;  // solo rounds in which lockstep may yet prove sound
+    double patience; // in lockstep
+    Behaviour in_lockstep[ARM_COUNT];
+    size_t failed_alone; // rows, over all arms
+    bool cannot_narrow;
 } HarnessState;
 
 static bool is_warm(const Bench *bench) {
@@ -19,80 +29,187 @@ static bool is_warm(const Bench *bench) {
     Warmup warmup = bench->benchmark->warmup;
     if (warmup.kind == WARMUP_DURATION)
         return state->warm_seconds >= warmup.amount;
-    return state->warm_runs >= (warmup.kind == WARMUP_COUNT ? warmup.amount : 1);
+    if (warmup.kind == WARMUP_COUNT)
+        return state->warm_runs >= warmup.amount;
+    return state->warm_runs > 0 && !state->tries_left;
 }
 
 static bool start(Bench *bench, Error *error) {
     HarnessState *state = bench->state = ARENA_NEW(bench->arena, HarnessState);
-    bench_go_solo(bench, "it times itself, and its clock would run through the other arms' turns");
+    bool solo = bench->benchmark->pairing == PAIRING_SOLO;
+    state->format = bench->benchmark->harness;
+    state->tries_left = solo || !harness_may_report_cpu(state->format) ? 0 : TRIES_FOR_LOCKSTEP;
+    bench_go_solo(bench, solo ? "it was asked for" : HARNESS_TIMES_ITSELF);
     bench->warm = is_warm(bench);
-    return keeper_open(&state->keeper, error);
-}
-
-static bool writes_results_file(const Benchmark *benchmark) {
-    VEC_EACH (variable, &benchmark->surroundings.env)
-        if (strstr(variable->value, "{results}"))
-            return true;
-    return command_mentions(&benchmark->run, "{results}");
-}
-
-static void read_figures(Bench *bench, Arena *scratch, Arm arm, const ProcessOutcome *outcome,
-                         Sample *sample) {
-    const Benchmark *benchmark = bench->benchmark;
-    const char *file = bench->sites[arm].results;
-    Bytes raw = outcome->output;
-    HarnessOutput output;
-    Error unreadable = {0};
-    if (writes_results_file(benchmark) && !path_exists(file)) {
-        error_set(&unreadable, ERROR_INPUT, "it did not write {results}");
-    } else if ((!writes_results_file(benchmark) ||
-                file_read(scratch, file, RESULTS_SIZE_LIMIT, &raw, &unreadable)) &&
-               harness_read(scratch, benchmark->harness, benchmark->unit, raw, &output,
-                            &unreadable)) {
-        sample->rows = output.rows;
-        return;
-    }
-    sample->end = SAMPLE_FAILED;
-    sample->reason = text_format(scratch, "gave no figures: %s", unreadable.message);
-    sample->log = *unreadable.detail ? text_copy(scratch, unreadable.detail) : outcome->tail;
-}
-
-static bool measure_arm(Bench *bench, Arena *scratch, Arm arm, Sample *sample, Error *error) {
-    HarnessState *state = bench->state;
-    ProcessSpec spec;
-    ProcessOutcome outcome;
-    if (!bench_prepare(bench, scratch, arm, sample, error) ||
-        !bench_run_spec(bench, scratch, arm, &spec, error))
-        return false;
-    if (sample->end != SAMPLE_MEASURED)
-        return true;
-    unlink(bench->sites[arm].results); // or the last round's figures would be read again
-    spec.keep_stdout = !writes_results_file(bench->benchmark);
-    if (!keeper_run(state->keeper, scratch, &spec, &outcome, error))
-        return false;
-    state->warm_seconds += (outcome.ended - outcome.started) / ARM_COUNT;
-    sample_set_end(scratch, bench->benchmark, &spec, &outcome, sample);
-    if (sample->end == SAMPLE_MEASURED)
-        read_figures(bench, scratch, arm, &outcome, sample);
+    EACH_ARM (arm)
+        if (!keeper_open(&state->keepers[arm], error))
+            return false;
     return true;
+}
+
+// Narrows every arm's command to the open rows, or none.
+static bool narrow(Bench *bench, Arena *scratch, Runner *runners) {
+    HarnessState *state = bench->state;
+    Strings narrowed[ARM_COUNT];
+    EACH_ARM (arm) {
+        narrowed[arm] = runners[arm].spec.arguments;
+        if (bench_has_arm(bench, arm) &&
+            !harness_narrow(scratch, state->format, &bench->open_rows, &narrowed[arm]))
+            return false;
+    }
+    EACH_ARM (arm)
+        runners[arm].spec.arguments = narrowed[arm];
+    return true;
+}
+
+static bool plan_runs(Bench *bench, Arena *scratch, const Round *round, Runner *runners,
+                      Error *error) {
+    HarnessState *state = bench->state;
+    EACH_ARM (arm) {
+        runners[arm] = (Runner){.keeper = state->keepers[arm]};
+        if (bench_has_arm(bench, arm) &&
+            !bench_run_spec(bench, scratch, arm, &runners[arm].spec, error))
+            return false;
+        runners[arm].spec.keep_stdout = true;
+    }
+    bench->filtered = round->phase != PHASE_WITNESS && bench->open_rows.count &&
+                      !state->cannot_narrow && narrow(bench, scratch, runners);
+    return true;
+}
+
+static bool run_arms(Bench *bench, Arena *scratch, Round *round, Runner *runners, Error *error) {
+    HarnessState *state = bench->state;
+    Runner *together[ARM_COUNT];
+    size_t count = 0;
+    for (size_t position = 0; position < ARM_COUNT; position++) {
+        Arm arm = round->order[position];
+        Runner *runner = &runners[arm];
+        if (bench_has_arm(bench, arm) &&
+            !bench_prepare(bench, scratch, arm, &round->samples[arm], error))
+            return false;
+        if (!bench_has_arm(bench, arm) || round->samples[arm].end != SAMPLE_MEASURED)
+            continue;
+        unlink(bench->sites[arm].results); // or the last round's figures would be read again
+        if (round->method.pairing == PAIRING_LOCKSTEP)
+            together[count++] = runner;
+        else if (!(state->tries_left ? observe_run(scratch, runner, error)
+                                     : keeper_run(runner->keeper, scratch, &runner->spec,
+                                                  &runner->outcome, error)))
+            return false;
+    }
+    LockstepEnd end = LOCKSTEP_DONE;
+    if (count && !lockstep_run(scratch, &(Lockstep){SLICE, true, state->patience}, together, count,
+                               &end, error))
+        return false;
+    // The loop takes such a round again, solo.
+    if (end != LOCKSTEP_DONE)
+        round->samples[ARM_BASE] =
+            (Sample){.end = SAMPLE_FAILED, .reason = "could not take turns with the other arms"};
+    return harness_read_samples(bench, scratch, runners, &state->format, round->samples, error);
+}
+
+// A filter that the harness took another way must never turn into a verdict.
+static bool gave_open_rows(const Bench *bench, Arena *scratch, const Round *round) {
+    EACH_ARM (arm) {
+        Map given = {0};
+        VEC_EACH (row, &round->samples[arm].rows)
+            if (row->name && !row->error)
+                map_put(scratch, &given, row->name, 0);
+        VEC_EACH (name, &bench->open_rows)
+            if (bench_has_arm(bench, arm) && !map_find(&given, *name, NULL))
+                return false;
+    }
+    return true;
+}
+
+static void choose_method(Bench *bench, const Round *round, const Runner *runners) {
+    HarnessState *state = bench->state;
+    const char *obstacle = bench->candidate_only
+                               ? "only the candidate can run it"
+                               : harness_lockstep_obstacle(
+                                     round, runners, bench->benchmark->pairing == PAIRING_LOCKSTEP);
+    bench->method_reason = obstacle;
+    state->tries_left--;
+    if (!obstacle || bench->candidate_only || text_equal(obstacle, HARNESS_TIMES_ITSELF))
+        state->tries_left = 0;
+    if (obstacle)
+        return;
+    bench->method = (Method){PAIRING_LOCKSTEP, TIMING_CPU, SLICE, 1};
+    bench->method_reason =
+        "one thread is always at work, so it is judged on the CPU time that it reports";
+    bench->needs_witness = true;
+    EACH_ARM (arm)
+        state->patience = fmax(
+            state->patience, 0.5 + 2 * (runners[arm].outcome.ended - runners[arm].outcome.started));
+}
+
+static size_t failed_rows(const Round *round) {
+    size_t count = 0;
+    EACH_ARM (arm)
+        VEC_EACH (row, &round->samples[arm].rows)
+            count += row->error != NULL;
+    return count;
+}
+
+// Going solo sets this round aside.
+static void check_lockstep(Bench *bench, Round *round, const Runner *runners) {
+    HarnessState *state = bench->state;
+    EACH_ARM (arm) {
+        Behaviour *seen = &state->in_lockstep[arm];
+        behaviour_merge(seen, &runners[arm].behaviour);
+        seen->parallel = 0; // pinned threads queue for their one processor
+        if (!harness_use_cpu_time(&round->samples[arm].rows))
+            bench_go_solo(bench, "a row reported no CPU time");
+        else if (bench->benchmark->pairing == PAIRING_AUTO && harness_escapes_cpu_time(seen))
+            bench_go_solo(bench, "it waits, which its CPU time does not show");
+    }
+    if (failed_rows(round) > state->failed_alone)
+        bench_go_solo(bench, "a row failed in lockstep that had not failed alone");
+}
+
+static bool all_measured(const Round *round) {
+    EACH_ARM (arm)
+        if (round->samples[arm].end != SAMPLE_MEASURED)
+            return false;
+    return true;
+}
+
+static bool take(Bench *bench, Arena *scratch, Round *round, Runner *runners, Error *error) {
+    EACH_ARM (arm)
+        round->samples[arm] = (Sample){0};
+    return plan_runs(bench, scratch, round, runners, error) &&
+           run_arms(bench, scratch, round, runners, error);
 }
 
 static bool measure(Bench *bench, Arena *scratch, Round *round, Error *error) {
     HarnessState *state = bench->state;
-    for (size_t position = 0; position < ARM_COUNT; position++) {
-        Arm arm = round->order[position];
-        if (bench_has_arm(bench, arm) &&
-            !measure_arm(bench, scratch, arm, &round->samples[arm], error))
+    Runner runners[ARM_COUNT];
+    if (!take(bench, scratch, round, runners, error))
+        return false;
+    if (bench->filtered && !gave_open_rows(bench, scratch, round)) {
+        state->cannot_narrow = true;
+        if (!take(bench, scratch, round, runners, error))
             return false;
     }
+    if (!all_measured(round))
+        return true;
+    if (round->method.pairing == PAIRING_LOCKSTEP) {
+        check_lockstep(bench, round, runners);
+    } else if (state->tries_left) {
+        state->failed_alone = failed_rows(round);
+        choose_method(bench, round, runners);
+    }
     state->warm_runs++;
-    bench->warm = is_warm(bench);
+    state->warm_seconds +=
+        runners[ARM_CANDIDATE].outcome.ended - runners[ARM_CANDIDATE].outcome.started;
+    bench->warm |= is_warm(bench);
     return true;
 }
 
 static void stop(Bench *bench) {
     const HarnessState *state = bench->state;
-    keeper_close(state->keeper);
+    EACH_ARM (arm)
+        keeper_close(state->keepers[arm]);
 }
 
 const Meter harness_meter = {.start = start, .measure = measure, .stop = stop};
