@@ -3,6 +3,7 @@
 #include "measure/command.h"
 #include "measure/harness.h"
 #include "measure/service.h"
+#include "measure/tests.h"
 
 #include <math.h>
 
@@ -12,7 +13,7 @@ const Meter *meter_for(const Benchmark *benchmark) {
 
         [KIND_HARNESS] = &harness_meter,
 
-        [KIND_TESTS] = NULL,
+        [KIND_TESTS] = &tests_meter,
 
         [KIND_SERVICE] = &service_meter,
     };

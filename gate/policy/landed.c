@@ -7,9 +7,9 @@ const bool feature_landed[FEATURE_COUNT] = {
 
     [FEATURE_SOAK] = false,
 
-    [FEATURE_HARNESSES] = false,
+    [FEATURE_HARNESSES] = true,
 
-    [FEATURE_TESTS] = false,
+    [FEATURE_TESTS] = true,
 
     [FEATURE_TRACE] = true,
 

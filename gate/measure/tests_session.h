@@ -1,0 +1,67 @@
+// One arm's driver process, and the conversation with it. The driver only runs and times what it is
+// told to; every choice is made on this side. Lines go through two pipes, `requests` and `replies`:
+//
+//     (start)            ready
+//     list [archives]    "test NAME<tab>KEY" and "broken NAME<tab>WHY" lines, then done
+//     open KEY           ready, once the fixtures that the test shares with others are set up
+//     run REPETITIONS    took BODY CLOCK WHOLE, in nanoseconds: in the test's own code, what of
+//                        that the clock cost, and with its fixtures
+//     close              done
+//     quit
+//
+// Instead of `ready`, `took` or `done` it may answer `skipped` or `failed WHY`, which also closes
+// the test. Executable tests have no driver: each repetition is a process, started from here.
+#pragma once
+
+#include "base/buffer.h"
+#include "measure/tests_driver.h"
+
+typedef struct {
+    const char *name, *key;
+    const char *broken; // why a class or a file could not be loaded; it then has no key
+} TestEntry;
+typedef VEC(TestEntry) TestEntries;
+
+typedef enum {
+    REPLY_GOES_ON,
+    REPLY_DONE,
+    REPLY_SKIPPED,
+    REPLY_FAILED,
+    REPLY_GONE, // the process ended, and Session.end says how
+} ReplyKind;
+
+typedef struct {
+    ReplyKind kind;
+    const char *why;    // of a failure
+    double body, whole; // seconds for one repetition, after a run
+    // Of an executable with one thread, what other programs took from it; otherwise NaN.
+    double queued;
+} Reply;
+
+// A zeroed session is closed.
+typedef struct {
+    Arena *arena;
+    Bench *bench;
+    Arm arm;
+    Keeper *keeper;
+    ProcessSpec spec;
+    bool has_pipes, gone;
+    int requests, replies;
+    Buffer inbox;
+    size_t taken; // of the inbox
+    Sample end;   // once it is gone
+} Session;
+
+// Starts the driver without waiting for it, so that the arms start side by side.
+MUST_CHECK bool session_start(Arena *arena, Bench *bench, const TestDriver *driver, Arm arm,
+                              Session *session, Error *error);
+MUST_CHECK bool session_await(Session *session, Error *error);
+
+MUST_CHECK bool session_list(Session *session, TestEntries *tests, Error *error);
+MUST_CHECK bool session_open(Session *session, const char *key, Reply *reply, Error *error);
+MUST_CHECK bool session_run(Session *session, int repetitions, Reply *reply, Error *error);
+MUST_CHECK bool session_close(Session *session, Reply *reply, Error *error);
+
+// Asks the driver to end. session_stop then gives it a moment to, and kills what is left.
+void session_quit(Session *session);
+void session_stop(Session *session);
