@@ -23,16 +23,41 @@ static void add(Arena *arena, Counters *counters, Counter counter) {
     VEC_PUSH(arena, &counters->list, counter);
 }
 
+// Some encoders put 64-bit integers in quotes. NaN for anything that is not a number.
+static double number_in(const cJSON *member) {
+    if (!cJSON_IsString(member))
+        return cJSON_IsNumber(member) ? member->valuedouble : (double)NAN;
+    char *end;
+    double value = strtod(member->valuestring, &end);
+    bool decimal = strspn(member->valuestring, "+-.0123456789") == strlen(member->valuestring);
+    return decimal && end != member->valuestring && !*end ? value : (double)NAN;
+}
+
+// An average of no requests is often a bare NaN, which is not JSON. An empty list takes its place.
+static void blank_out_non_numbers(char *text) {
+    bool quoted = false;
+    for (char *at = text; *at; at++) {
+        quoted ^= *at == '"';
+        at += quoted && *at == '\\' && at[1];
+        char *end = at;
+        if (!quoted && strchr("NI", at[*at == '-']) && !isfinite(strtod(at, &end))) {
+            memset(at, ' ', (size_t)(end - at));
+            at[0] = '[';
+            at[1] = ']';
+        }
+    }
+}
+
 static void add_object(Arena *arena, const cJSON *object, const char *prefix, Counters *counters) {
     const cJSON *member;
     cJSON_ArrayForEach (member, object) {
         if (strlen(prefix) + strlen(member->string) > NAME_LIMIT)
             continue;
         const char *name = text_format(arena, "%s%s", prefix, member->string);
-        if (cJSON_IsNumber(member))
-            add(arena, counters, (Counter){.name = name, .value = member->valuedouble});
-        else if (cJSON_IsObject(member))
+        if (cJSON_IsObject(member))
             add_object(arena, member, text_format(arena, "%s.", name), counters);
+        else
+            add(arena, counters, (Counter){.name = name, .value = number_in(member)});
     }
 }
 
@@ -106,8 +131,10 @@ bool counters_parse(Arena *arena, Bytes raw, Counters *counters, Error *error) {
     Bytes text;
     if (!encoding_decode(arena, raw, &text, error))
         return false;
+    text.data = arena_copy(arena, text.data, text.size + 1);
     if (text.data[strspn(text.data, " \t\n")] != '{')
-        return read_prometheus(arena, text_copy(arena, text.data), counters, error);
+        return read_prometheus(arena, text.data, counters, error);
+    blank_out_non_numbers(text.data);
     cJSON *document;
     if (!json_parse(arena, text, &document, error))
         return false;

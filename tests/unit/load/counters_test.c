@@ -51,6 +51,10 @@ TEST(json_numbers_keep_their_keys) {
         parse(" {\"queries\": 12, \"cache\": {\"hits\": 5e9}, \"name\": \"x\", \"list\": [1]}");
     assert_string_equal(plain_names(&counters), "queries cache.hits");
     assert_near(counters_value(&counters, "cache.hits"), 5e9, 0);
+
+    counters = parse("{\"a\": NaN, \"b\": -Infinity, \"\\\"NaN\": \"7\", \"day\": \"2020-01-02\"}");
+    assert_string_equal(plain_names(&counters), "\"NaN");
+    assert_near(counters.list.items[0].value, 7, 0);
 }
 
 TEST(a_server_may_have_no_counters_yet) {
