@@ -37,13 +37,6 @@ static const Histogram *with_warmup(Arena *arena, const ArmRecord *record) {
     return uncut;
 }
 
-static bool layer_names(const RuleLayer *layer, const char *metric) {
-    VEC_EACH (rule, &layer->metrics)
-        if (text_equal(rule->name, metric))
-            return true;
-    return false;
-}
-
 static bool is_built_in(const char *name) {
     static const char *const names[] = {"p50",        "p95", "p99",   "errors",
                                         "throughput", "cpu", "memory"};
@@ -55,13 +48,20 @@ static bool is_built_in(const char *name) {
 
 // A value that fell is a level, not a count, and has no meaning per request.
 static void add_counters(Arena *arena, Row *row, const ArmRecord *record) {
-    const Rules *rules = &record->server->bench->benchmark->rules;
+    Bench *bench = record->server->bench;
+    if (bench->benchmark->load.counters && record->counters_after.list.count == 0)
+        warnings_add(
+            bench->arena, &bench->warnings,
+            (Warning){"no_counters",
+                      text_format(bench->arena, "%s has no counters in the %s",
+                                  bench->benchmark->load.counters, arm_names[record->server->arm]),
+                      "it should give numbers in a JSON object, or Prometheus text"});
     size_t shown = 0;
     VEC_EACH (counter, &record->counters_after.list) {
         const char *name = is_built_in(counter->name)
                                ? text_format(arena, "counters.%s", counter->name)
                                : counter->name;
-        bool named = layer_names(&rules->top, name) || layer_names(&rules->benchmark, name);
+        bool named = rules_name_metric(&bench->benchmark->rules, name);
         if (!named && (counter->detail || shown++ >= COUNTERS_SHOWN))
             continue;
         double growth = counter->value - counters_value(&record->counters_before, counter->name);

@@ -117,3 +117,14 @@ bool rules_row_enabled(const Rules *rules, const char *row) {
             enabled = rule->enabled == CHOICE_YES;
     return enabled;
 }
+
+static bool layer_names_metric(const RuleLayer *layer, const char *name) {
+    VEC_EACH (entry, &layer->metrics)
+        if (text_equal(entry->name, name))
+            return true;
+    return false;
+}
+
+bool rules_name_metric(const Rules *rules, const char *name) {
+    return layer_names_metric(&rules->top, name) || layer_names_metric(&rules->benchmark, name);
+}

@@ -66,3 +66,6 @@ MUST_CHECK bool rules_resolve(const Rules *rules, const MetricIdentity *metric, 
                               Error *error);
 
 bool rules_row_enabled(const Rules *rules, const char *row);
+
+// Whether the metric stands under `metrics`, at the top level or in the benchmark.
+bool rules_name_metric(const Rules *rules, const char *name);

@@ -50,13 +50,6 @@ static MetricTally *find_metric(const RowTally *row, const char *name) {
     return NULL;
 }
 
-static bool names_metric(const RuleLayer *layer, const char *name) {
-    VEC_EACH (entry, &layer->metrics)
-        if (text_equal(entry->name, name))
-            return true;
-    return false;
-}
-
 static bool learn_metric(Tally *tally, RowTally *row, const Row *given, const Figure *figure,
                          Error *error) {
     const Rules *rules = &tally->benchmark->rules;
@@ -71,8 +64,7 @@ static bool learn_metric(Tally *tally, RowTally *row, const Row *given, const Fi
         return true;
     MetricTally metric = {.name = text_copy(tally->arena, figure->name),
                           .unit = text_copy(tally->arena, figure->unit),
-                          .named = names_metric(&rules->benchmark, figure->name) ||
-                                   names_metric(&rules->top, figure->name)};
+                          .named = rules_name_metric(rules, figure->name)};
     MetricIdentity identity = {.row = row->row,
                                .third_party = row->row && tally->benchmark->kind != KIND_SERVICE,
                                .name = metric.name,
