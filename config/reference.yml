@@ -168,8 +168,8 @@ benchmarks:
       warmup: auto
       # A request with no answer by then is an error. Default: 5s.
       timeout: 5s
-      # The most that are open at once, per arm. Default: 64.
-      connections: 64
+      # The most that are open at once, per arm. Default: 256.
+      connections: 256
       # Reuse connections. Default: true.
       keep_alive: true
       # A path that serves the service's own counters. Each becomes a metric, per request.

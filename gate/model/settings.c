@@ -28,7 +28,7 @@ Benchmark benchmark_defaults(Arena *arena) {
         .enabled = true,
         .surroundings = surroundings_defaults(),
         .ready_timeout = 60,
-        .load = {.duration = 2, .timeout = 5, .connections = 64, .keep_alive = true},
+        .load = {.duration = 2, .timeout = 5, .connections = 256, .keep_alive = true},
         .rounds = 8,
         .max_rounds = 64,
         .time_budget = 120,
