@@ -16,7 +16,8 @@
 // The requests from `next` on that are due are the target's queue, so it takes no memory.
 typedef struct {
     uint64_t next;
-    double room_since; // when a connection came free after all had been in use
+    double room_since;    // when a connection came free after all had been in use
+    double stalled_until; // the latest request's due time plus its lag
 } Lane;
 
 typedef struct {
@@ -68,9 +69,9 @@ static void receive(void *context, size_t peer, uint64_t number, const LocalAnsw
     size_t place = 0;
     while (load->plan->targets[place].peer != peer)
         place++;
-    observe(load, place, number, answer);
     if (!loopback_has_room(load->loopback, peer))
         load->lanes[place].room_since = clock_now();
+    observe(load, place, number, answer);
     if (answer->end != ANSWER_WHOLE && has_ended(&load->plan->targets[place]))
         load->lanes[place].next = load->end;
 }
@@ -142,6 +143,15 @@ static double find_next(const Load *load, size_t *found) {
     return first;
 }
 
+// A stall makes every request that fell due during it late, also those that then find the
+// connections taken by the ones before them.
+static void note_lag(LoadReport *report, Lane *lane, double due, double now) {
+    double lag = fmax(now - fmax(due, lane->room_since), lane->stalled_until - due);
+    lane->stalled_until = due + lag;
+    histogram_add(&report->lag, lag);
+    report->queued += lane->room_since > due;
+}
+
 // Sends what is due, and gives the time when more will be.
 static bool send_due(Load *load, double *wake, Error *error) {
     for (int sent = 0;; sent++) {
@@ -152,8 +162,7 @@ static bool send_due(Load *load, double *wake, Error *error) {
         const LoadTarget *target = &load->plan->targets[place];
         Lane *lane = &load->lanes[place];
         uint64_t number = lane->next++;
-        load->report->queued += lane->room_since > due;
-        histogram_add(&load->report->lag, now - fmax(due, lane->room_since));
+        note_lag(load->report, lane, due, now);
         if (!loopback_send(load->loopback, target->peer, workload_request(target->workload, number),
                            number, due + load->plan->timeout, &load->sink, error))
             return false;

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define CONNECTIONS 10 // as hey and wrk get
+
 static void observe(void *context, const Observation *observation) {
     totals_add(context, observation);
 }
@@ -24,7 +26,7 @@ static bool run(Arena *arena, Loopback *loopback, char **words, Error *error) {
                      .target_count = 1,
                      .observe = observe,
                      .context = totals};
-    PeerSettings peer = {(int)strtol(words[1], NULL, 10), settings.connections, true};
+    PeerSettings peer = {(int)strtol(words[1], NULL, 10), CONNECTIONS, true};
     if (!workload_prepare(arena, &mix, NULL, ".", &workload, error) ||
         !loopback_set_peer(loopback, 0, peer, error) || !load_run(loopback, &plan, report, error))
         return false;

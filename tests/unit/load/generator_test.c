@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     Totals totals;
     LoadReport report;
+    double stall; // seconds for which the generator is held up at the first answer
 } Outcome;
 
 static void close_keeper(void *keeper) {
@@ -58,11 +59,16 @@ static LoadSettings load_of(double rate, const char *path) {
 }
 
 static void observe(void *context, const Observation *observation) {
-    totals_add(context, observation);
+    Outcome *outcome = context;
+    if (outcome->totals.requests == 0)
+        clock_sleep(outcome->stall);
+    totals_add(&outcome->totals, observation);
 }
 
-static Outcome *run(const Faulty *faulty, const LoadSettings *load, uint64_t count) {
+static Outcome *run_stalled(const Faulty *faulty, const LoadSettings *load, uint64_t count,
+                            double stall) {
     Outcome *outcome = ARENA_NEW(test_arena, Outcome);
+    outcome->stall = stall;
     Mix mix = mix_make(test_arena, load);
     Workload workload;
     LoadPlan plan = {.rate = load->rate,
@@ -71,7 +77,7 @@ static Outcome *run(const Faulty *faulty, const LoadSettings *load, uint64_t cou
                      .targets = {{1, &workload, keeper_fd(faulty->keeper)}},
                      .target_count = 1,
                      .observe = observe,
-                     .context = &outcome->totals};
+                     .context = outcome};
     PeerSettings peer = {faulty->port, load->connections, load->keep_alive};
     Loopback *loopback;
     assert_ok(workload_prepare(test_arena, &mix, NULL, ".", &workload, test_error));
@@ -81,6 +87,18 @@ static Outcome *run(const Faulty *faulty, const LoadSettings *load, uint64_t cou
     loopback_close(loopback);
     assert_ok(ok);
     return outcome;
+}
+
+static Outcome *run(const Faulty *faulty, const LoadSettings *load, uint64_t count) {
+    return run_stalled(faulty, load, count, 0);
+}
+
+TEST(a_stall_is_lag_however_few_the_connections) {
+    Faulty faulty = start_faulty("");
+    LoadSettings load = load_of(100, "/");
+    load.connections = 1;
+    Outcome *outcome = run_stalled(&faulty, &load, 10, 0.3);
+    assert_true(histogram_quantile(&outcome->report.lag, 0.5) > 0.15);
 }
 
 TEST(requests_leave_without_waiting_for_answers) {
@@ -204,7 +222,8 @@ TEST(nothing_sends_a_request_to_another_server) {
     assert_string_equal(recorded(&other), "");
 }
 
-RUN_TESTS(CASE(requests_leave_without_waiting_for_answers),
+RUN_TESTS(CASE(a_stall_is_lag_however_few_the_connections),
+          CASE(requests_leave_without_waiting_for_answers),
           CASE(waiting_for_a_slow_server_is_latency_and_not_lag),
           CASE(a_queue_behind_a_stuck_server_times_out), CASE(errors_are_counted_and_not_timed),
           CASE(a_generator_that_cannot_keep_up_says_so_and_blames_no_server),
