@@ -99,6 +99,17 @@ static bool has_figures(const MetricResult *metric) {
     return metric && (isfinite(metric->base) || isfinite(metric->candidate));
 }
 
+// Not when it was a limit, a floor, an acceptance or a failure that decided.
+static bool bar_tells_why(const BenchmarkResult *benchmark, const MetricResult *deciding) {
+    if (!has_figures(deciding) || deciding->status != benchmark->status ||
+        benchmark_tone(benchmark) == TONE_UNKNOWN)
+        return false;
+    bool is_beyond = metric_worsening(deciding, deciding->change) > deciding->threshold;
+    return benchmark->status == STATUS_REGRESSED ? is_beyond
+           : benchmark->status == STATUS_OK      ? !is_beyond
+                                                 : benchmark->status == STATUS_IMPROVED;
+}
+
 static void add_row_heading(Buffer *out, const Axis *scale, const BenchmarkResult *benchmark) {
     page_badge(out, benchmark_tone(benchmark), benchmark_label(benchmark));
     markup_format(out, "<span class=\"name\">%s</span><span class=\"figures\">", benchmark->name);
@@ -106,9 +117,7 @@ static void add_row_heading(Buffer *out, const Axis *scale, const BenchmarkResul
     VEC_EACH (metric, &benchmark->metrics)
         if ((metric->gated || metric == deciding) && has_figures(metric))
             add_figures(out, scale, benchmark, metric);
-    // Say why when the bars do not.
-    bool bars_tell = has_figures(deciding) && deciding->status == benchmark->status;
-    if (benchmark->reason && !bars_tell)
+    if (benchmark->reason && !bar_tells_why(benchmark, deciding))
         markup_format(out, "<span class=\"why\">%s</span>", benchmark->reason);
     buffer_add(out, "</span>");
 }
