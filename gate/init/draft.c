@@ -1,0 +1,132 @@
+#include "init/draft.h"
+
+#include "base/files.h"
+#include "init/native.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define MOST_PROPOSALS 30
+
+static const Ecosystem *const ecosystems[] = {&native_ecosystem, &go_ecosystem,  &rust_ecosystem,
+                                              &python_ecosystem, &jvm_ecosystem, &node_ecosystem};
+
+static bool is_proposed(const Draft *draft, const char *name) {
+    VEC_EACH (proposal, &draft->proposals)
+        if (text_equal(proposal->name, name))
+            return true;
+    return false;
+}
+
+void draft_propose(Draft *draft, Proposal proposal) {
+    if (draft->proposals.count == MOST_PROPOSALS) {
+        draft_step(draft, "There are more benchmarks than were written: add those that matter.");
+        return;
+    }
+    char *name = text_copy(draft->arena, *proposal.name ? proposal.name : "main");
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '-')
+            *at = '_';
+    proposal.name = name;
+    for (int number = 2; is_proposed(draft, proposal.name); number++)
+        proposal.name = text_format(draft->arena, "%s-%d", name, number);
+    VEC_PUSH(draft->arena, &draft->proposals, proposal);
+}
+
+void draft_build(Draft *draft, const char *dir, const char *command) {
+    if (dir && *dir)
+        command = text_format(draft->arena, "(cd %s && %s)", text_shell_quote(draft->arena, dir),
+                              command);
+    if (!strings_contain(&draft->builds, command))
+        VEC_PUSH(draft->arena, &draft->builds, command);
+}
+
+void draft_step(Draft *draft, const char *step) {
+    if (!strings_contain(&draft->steps, step))
+        VEC_PUSH(draft->arena, &draft->steps, step);
+}
+
+void draft_caution_fixed_time(Draft *draft) {
+    draft_step(draft,
+               "A command that is timed whole must do a fixed amount of work. If it runs for a "
+               "fixed time instead, give it a `harness` that reads its figures.");
+}
+
+Strings draft_projects(const Draft *draft, const char *manifests) {
+    Strings files = survey_match(draft->survey, manifests), folders = {0};
+    VEC_EACH (file, &files) {
+        bool is_inner = false;
+        VEC_EACH (folder, &folders)
+            is_inner = is_inner || path_inside(*folder, *file);
+        if (!is_inner && folders.count < MOST_PROPOSALS)
+            VEC_PUSH(draft->arena, &folders, folder_of(draft->arena, *file));
+    }
+    return folders;
+}
+
+const char *draft_name(const Draft *draft, const char *kind, const char *dir) {
+    return *dir ? text_format(draft->arena, "%s-%s", kind, path_base_name(dir)) : kind;
+}
+
+const char *file_stem(Arena *arena, const char *path) {
+    const char *name = path_base_name(path), *dot = strrchr(name, '.');
+    return dot ? text_slice(arena, name, (size_t)(dot - name)) : name;
+}
+
+// Scripts that are named as benchmarks and use no harness.
+static void find_scripts(Draft *draft) {
+    static const char *const interpreters[][2] = {{"sh", "bash"}, {"py", "python3"},
+                                                  {"js", "node"}, {"mjs", "node"},
+                                                  {"rb", "ruby"}, {"pl", "perl"}};
+    Arena *arena = draft->arena;
+    for (size_t i = 0; i < COUNT_OF(interpreters); i++) {
+        const char *globs =
+            text_replace(arena, "/bench*.X /bench*/bench*.X /bench*/run.X /scripts/bench*.X", "X",
+                         interpreters[i][0]);
+        Strings scripts = survey_match(draft->survey, globs);
+        VEC_EACH (script, &scripts) {
+            Proposal proposal = {.name = file_stem(arena, *script),
+                                 .about = text_format(arena, "the script %s, timed whole", *script),
+                                 .run = text_format(arena, "%s %s", interpreters[i][1],
+                                                    text_shell_quote(arena, *script))};
+            if (text_equal(interpreters[i][0], "py"))
+                proposal.env = python_own_sources(draft);
+            draft_propose(draft, proposal);
+            draft_caution_fixed_time(draft);
+        }
+    }
+    if (draft->proposals.count && native_build_command(draft))
+        draft_build(draft, NULL, native_build_command(draft));
+}
+
+// Until it is edited this fails in every arm, so that it is never a pass.
+static void leave_gap(Draft *draft) {
+    draft_propose(draft,
+                  (Proposal){.name = "workload",
+                             .about = "a placeholder, since nothing to measure was found",
+                             .run = "echo 'put a command to measure in perfgate.yml' >&2; exit 1"});
+    draft_step(draft,
+               "No benchmark, test or build was found. Replace `run` in perfgate.yml with a "
+               "command that does typical work; until then `perfgate run` cannot pass.");
+}
+
+Draft draft_for(const Survey *survey) {
+    Draft draft = {.arena = survey->arena, .survey = survey};
+    for (size_t i = 0; i < COUNT_OF(ecosystems); i++)
+        ecosystems[i]->find_benchmarks(&draft);
+    if (draft.proposals.count == 0)
+        find_scripts(&draft);
+    if (draft.proposals.count)
+        return draft;
+    for (size_t i = 0; i < COUNT_OF(ecosystems); i++)
+        ecosystems[i]->find_tests(&draft);
+    if (draft.proposals.count)
+        draft_step(&draft, "No benchmark was found, so the tests stand in for one. Narrow them to "
+                           "those that do typical work, or add a command that does.");
+    else if (native_propose_build(&draft))
+        draft_step(&draft, "No benchmark or test was found, so only the build's own time is gated. "
+                           "Add a command that runs the program on typical input.");
+    else
+        leave_gap(&draft);
+    return draft;
+}

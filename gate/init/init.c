@@ -1,0 +1,79 @@
+#include "init/init.h"
+
+#include "base/files.h"
+#include "init/draft.h"
+#include "init/pipeline.h"
+#include "policy/policy.h"
+#include "repo/repo.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// A link that leads nowhere is somebody's file too.
+static bool is_taken(Arena *arena, const char *root, const char *name) {
+    struct stat entry;
+    return lstat(path_join(arena, root, name), &entry) == 0;
+}
+
+static bool create(Arena *arena, const char *name, const char *text, InitOutcome *outcome,
+                   Error *error) {
+    const char *path = path_join(arena, outcome->root, name);
+    if (!folder_make(path_parent(arena, path), error))
+        return false;
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return FAIL_ERRNO(error, "cannot create %s", path);
+    bool ok = fd_write_all(fd, text, strlen(text)) || FAIL_ERRNO(error, "cannot write %s", path);
+    if (close(fd) != 0 && ok)
+        ok = FAIL_ERRNO(error, "cannot write %s", path);
+    if (ok)
+        VEC_PUSH(arena, &outcome->written, name);
+    else
+        unlink(path);
+    return ok;
+}
+
+static bool create_policy(Arena *arena, InitOutcome *outcome, Error *error) {
+    Survey survey = survey_take(arena, outcome->root);
+    Draft draft = draft_for(&survey);
+    char *text = draft_policy_text(&draft);
+    Policy policy;
+    if (!policy_parse(arena, POLICY_FILE_NAME, (Bytes){text, strlen(text)}, NULL, &policy, error) ||
+        !create(arena, POLICY_FILE_NAME, text, outcome, error))
+        return false;
+    VEC_EACH (proposal, &draft.proposals)
+        VEC_PUSH(arena, &outcome->found,
+                 text_format(arena, "%s: %s", proposal->name, proposal->about));
+    outcome->steps = draft.steps;
+    VEC_PUSH(arena, &outcome->steps,
+             "Try it with `perfgate run --all --worktree --base HEAD`, and then commit it.");
+    return true;
+}
+
+bool init_repository(Arena *arena, const InitOptions *options, InitOutcome *outcome, Error *error) {
+    *outcome = (InitOutcome){0};
+    PipelineFile pipeline = {0};
+    if (!repo_find_root(arena, ".", &outcome->root, error) ||
+        (options->pipeline != PIPELINE_NONE &&
+         !pipeline_file(arena, outcome->root, options, &pipeline, error)))
+        return false;
+    if (is_taken(arena, outcome->root, POLICY_FILE_NAME))
+        VEC_PUSH(arena, &outcome->kept, POLICY_FILE_NAME);
+    else if (!create_policy(arena, outcome, error))
+        return false;
+    if (pipeline.path && is_taken(arena, outcome->root, pipeline.path)) {
+        VEC_PUSH(arena, &outcome->kept, pipeline.path);
+    } else if (pipeline.path) {
+        if (!create(arena, pipeline.path, pipeline.text, outcome, error))
+            return false;
+        VEC_EACH (step, &pipeline.steps)
+            VEC_PUSH(arena, &outcome->steps, *step);
+    }
+    if (outcome->written.count)
+        return true;
+    error_set(error, ERROR_USAGE, "%s already exist%s, and init never writes over a file",
+              text_join(arena, &outcome->kept, " and "), outcome->kept.count == 1 ? "s" : "");
+    return HINT(error, "edit what is there, or move it away to start again");
+}

@@ -1,0 +1,105 @@
+#include "init/draft.h"
+#include "init/starters.h"
+
+#include <string.h>
+
+#define SOURCES "*.java *.kt *.scala *.groovy"
+#define MAVEN_GOALS "-q -B -DskipTests package dependency:copy-dependencies"
+
+// A folder with a build file of its own, inside the project at `root`.
+typedef struct {
+    const char *root, *dir;
+    bool is_maven;
+} Module;
+typedef VEC(Module) Modules;
+
+static Modules modules_that_use(const Draft *draft, const char *package) {
+    Strings files =
+        survey_grep(draft->survey, SOURCES, text_format(draft->arena, "import %s", package));
+    Strings roots = draft_projects(draft, "pom.xml build.gradle* settings.gradle*"), seen = {0};
+    Modules modules = {0};
+    VEC_EACH (file, &files) {
+        const char *inner = text_starts_with(*file, "src/") ? *file : strstr(*file, "/src/");
+        const char *dir = inner ? text_slice(draft->arena, *file, (size_t)(inner - *file)) : NULL;
+        if (!dir || strings_contain(&seen, dir))
+            continue;
+        VEC_PUSH(draft->arena, &seen, dir);
+        VEC_EACH (root, &roots)
+            if (path_inside(*root, *file))
+                VEC_PUSH(
+                    draft->arena, &modules,
+                    (Module){*root, dir,
+                             survey_has(draft->survey, path_in(draft->arena, dir, "pom.xml"))});
+    }
+    return modules;
+}
+
+// The project's own wrapper when it has one.
+static const char *tool(const Draft *draft, const Module *module, const char *arguments) {
+    const char *name = module->is_maven ? "mvn" : "gradle";
+    bool wrapped = survey_has(
+        draft->survey, path_in(draft->arena, module->root, text_format(draft->arena, "%sw", name)));
+    return text_format(draft->arena, wrapped ? "./%sw %s" : "%s %s", name, arguments);
+}
+
+static void find_benchmarks(Draft *draft) {
+    Arena *arena = draft->arena;
+    Modules modules = modules_that_use(draft, "org.openjdk.jmh.annotations");
+    VEC_EACH (module, &modules) {
+        const char *start = module->is_maven
+                                ? "-cp 'target/classes:target/test-classes:target/dependency/*' "
+                                  "org.openjdk.jmh.Main"
+                                : "-jar build/libs/*-jmh.jar";
+        draft_build(draft, module->root,
+                    tool(draft, module, module->is_maven ? MAVEN_GOALS : "--no-daemon -q jmhJar"));
+        if (!module->is_maven)
+            draft_step(draft, "The task jmhJar comes from Gradle's plugin me.champeau.jmh.");
+        draft_propose(draft, (Proposal){.name = draft_name(draft, "jmh", module->dir),
+                                        .about = "JMH's benchmarks",
+                                        .dir = module->dir,
+                                        .run = text_format(arena, "java %s %s", start,
+                                                           starter_options(arena, "jmh")),
+                                        .harness = "jmh"});
+    }
+}
+
+static void propose_tests(Draft *draft, const Module *module, const char *runner) {
+    static const char *const classpath[] = {"target/classes", "target/test-classes",
+                                            "target/dependency/*"};
+    Proposal proposal = {.name = draft_name(draft, runner, module->dir)};
+    if (module->is_maven) {
+        draft_build(draft, module->root, tool(draft, module, MAVEN_GOALS));
+        proposal.about = "each of JUnit's tests";
+        proposal.dir = module->dir;
+        proposal.runner = runner;
+        if (text_equal(runner, "junit5"))
+            draft_step(draft, "JUnit 5 needs junit-platform-launcher as a test dependency.");
+        for (size_t i = 0; i < COUNT_OF(classpath); i++)
+            VEC_PUSH(draft->arena, &proposal.classpath, classpath[i]);
+    } else { // only Gradle knows the class path
+        const char *path = path_inside(module->root, module->dir);
+        const char *project =
+            path && *path
+                ? text_format(draft->arena, ":%s:", text_replace(draft->arena, path, "/", ":"))
+                : ":";
+        draft_build(draft, module->root, tool(draft, module, "--no-daemon -q testClasses"));
+        proposal.about = "Gradle's tests, timed whole";
+        proposal.dir = module->root;
+        proposal.run =
+            tool(draft, module,
+                 text_format(draft->arena, "--no-daemon --no-build-cache -q %scleanTest %stest",
+                             project, project));
+    }
+    draft_propose(draft, proposal);
+}
+
+static void find_tests(Draft *draft) {
+    Modules modules = modules_that_use(draft, "org.junit.jupiter");
+    VEC_EACH (module, &modules)
+        propose_tests(draft, module, "junit5");
+    modules = modules_that_use(draft, "org.junit.Test");
+    VEC_EACH (module, &modules)
+        propose_tests(draft, module, "junit4");
+}
+
+const Ecosystem jvm_ecosystem = {find_benchmarks, find_tests};

@@ -1,0 +1,31 @@
+// C and C++ projects: what each build system's files say about the programs they make.
+#pragma once
+
+#include "init/draft.h"
+
+typedef struct {
+    const char *name;
+    const char *build, *run;
+    Strings sources;   // relative to the root
+    bool through_make; // `run` is a make target, which takes no options of a harness
+} Program;
+typedef VEC(Program) Programs;
+
+typedef struct {
+    const char *build;       // of everything
+    const char *clean_build; // from nothing, each time that it is run
+    const char *test;        // NULL when there are none
+    Programs programs;
+} NativeProject;
+
+// Each is false when the root has no file of that build system.
+bool read_cmake(const Draft *draft, NativeProject *project);
+bool read_meson(const Draft *draft, NativeProject *project);
+bool read_make(const Draft *draft, NativeProject *project);
+
+// The words of a build file's call or line, without quotes.
+Strings build_file_words(Arena *arena, const char *text);
+
+// NULL when the project has none of these build systems.
+const char *native_build_command(const Draft *draft);
+bool native_propose_build(Draft *draft);

@@ -1,0 +1,58 @@
+#include "init/draft.h"
+#include "init/starters.h"
+
+#include <string.h>
+
+// benches/NAME.rs or benches/NAME/main.rs, which Cargo finds by itself.
+static void propose_bench(Draft *draft, const char *file) {
+    Arena *arena = draft->arena;
+    const char *benches = folder_of(arena, file), *name = file_stem(arena, file);
+    if (!text_equal(file_stem(arena, benches), "benches")) {
+        name = file_stem(arena, benches);
+        benches = folder_of(arena, benches);
+    }
+    const char *dir = folder_of(arena, benches), *source = survey_read(arena, draft->survey, file);
+    const char *harness = strstr(source, "criterion_main") ? "criterion"
+                          : strstr(source, "#[bench]") || strstr(source, "benchmark_main!")
+                              ? "libtest"
+                              : NULL;
+    if (!survey_has(draft->survey, path_in(arena, dir, "Cargo.toml")) ||
+        (!harness && !strstr(source, "fn main")))
+        return;
+    const char *command =
+        text_format(arena, "cargo bench --bench %s", text_shell_quote(arena, name));
+    draft_build(draft, dir, text_format(arena, "%s --no-run", command));
+    if (text_equal(harness, "criterion"))
+        command = text_format(arena, "%s -- %s", command, starter_options(arena, harness));
+    if (strstr(source, "#[bench]"))
+        draft_step(draft, "#[bench] needs Rust's nightly toolchain.");
+    if (!harness)
+        draft_caution_fixed_time(draft);
+    draft_propose(draft, (Proposal){.name = name,
+                                    .dir = dir,
+                                    .run = command,
+                                    .harness = harness,
+                                    .about = text_format(arena, "%s%s", file,
+                                                         harness ? "" : ", timed whole")});
+}
+
+static void find_benchmarks(Draft *draft) {
+    Strings files = survey_match(draft->survey, "**/benches/*.rs **/benches/*/main.rs");
+    VEC_EACH (file, &files)
+        propose_bench(draft, *file);
+}
+
+static void find_tests(Draft *draft) {
+    if (survey_grep(draft->survey, "*.rs", "#[test]").count == 0)
+        return;
+    Strings dirs = draft_projects(draft, "Cargo.toml");
+    VEC_EACH (dir, &dirs) {
+        draft_build(draft, *dir, "cargo test --release --tests --no-run");
+        draft_propose(draft, (Proposal){.name = draft_name(draft, "cargo", *dir),
+                                        .dir = *dir,
+                                        .about = "Cargo's tests, timed whole",
+                                        .run = "cargo test --release --tests --quiet"});
+    }
+}
+
+const Ecosystem rust_ecosystem = {find_benchmarks, find_tests};

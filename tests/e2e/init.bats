@@ -1,0 +1,168 @@
+#!/usr/bin/env bats
+# `init`: a policy for each kind of project, and the pipeline step.
+# shellcheck disable=SC2016 # the dollars are for make and CMake
+
+load helpers
+
+setup() {
+    enter_sandbox
+    new_repository
+}
+
+# expect_policy PART...: init writes a valid policy that holds each part.
+expect_policy() {
+    rm -f perfgate.yml
+    gate init
+    expect_status 0
+    gate check
+    expect_status 0
+    run cat perfgate.yml
+    for part; do expect_output "$part"; done
+}
+
+@test "the policy for a Makefile's benchmark catches a slowdown" {
+    write Makefile 'CFLAGS := -O1' 'all:' $'\t@true' 'work: work.c' $'\t$(CC) $(CFLAGS) -o $@ work.c' \
+        '.PHONY: bench' 'bench: work' $'\t@./work --quick'
+    write work.c '#include <unistd.h>' 'int main(void) { return usleep(1000); }'
+    commit base
+    expect_policy "run: ./work --quick"
+    sed -i s/1000/60000/ work.c
+    sed -i 's/^version: 1/&\npairing: solo\nwarmup: 0\nmax_rounds: 8\ninconclusive: red/' perfgate.yml
+    gate run --all --worktree --base HEAD --json
+    expect_status 1
+    expect_json '.benchmarks[0].metrics[0] | .candidate > 0.06 and .candidate > .base'
+}
+
+@test "make: a benchmark program, else the tests, else the build" {
+    write Makefile 'app: app.c' $'\tcc -o app app.c'
+    touch app.c
+    expect_policy "run: make -s -B" "not of the program"
+    printf 'check: app\r\n\t./app --self-test\r\n' >>Makefile
+    expect_policy "run: make -s check"
+    printf 'speed: speed.o \\\n  app.o\n\t$(CXX) $^ -o $@ -lbenchmark\n' >>Makefile
+    write speed.cc '#include <benchmark/benchmark.h>'
+    expect_policy "run: ./speed --benchmark_" "harness: google-benchmark"
+    [[ $output =~ --benchmark_min_time=[0-9.]+\  ]]
+    write speed.cc '#include <catch2/catch_all.hpp>' 'BENCHMARK("sort") {};'
+    expect_policy 'run: ./speed "[!benchmark]" --' "harness: catch2"
+}
+
+@test "CMake and Meson: the program, and the option that builds it" {
+    write meson.build "project('zip', 'c')" "subdir('bench')"
+    write meson_options.txt "option('benchmarks', type: 'feature', value: 'disabled')"
+    write bench/meson.build "executable('squeeze', 'main.cc', dependencies: dependency('benchmark'))"
+    write bench/main.cc '#include <benchmark/benchmark.h>'
+    expect_policy "-Dbenchmarks=enabled" "run: perfgate-build/bench/squeeze --benchmark_"
+    write CMakeLists.txt 'project(zip)' 'option(ZIP_BENCHMARKS "Build them" OFF)' 'add_subdirectory(bench)' \
+        '# add_executable(old_bench old.c)' 'add_executable(zip zip.c)'
+    write bench/CMakeLists.txt 'ADD_EXECUTABLE (${PROJECT_NAME}_speed' '    main.cc)'
+    expect_policy "-DZIP_BENCHMARKS=ON" "run: perfgate-build/bin/zip_speed --benchmark_"
+    expect_no_output old_bench
+}
+
+@test "Go: the packages with benchmarks, module by module, and nothing vendored" {
+    write go.mod "module example.invalid/app"
+    write codec/codec_test.go "package codec" "func TestRoundTrip(t *testing.T) {}"
+    expect_policy "go test -count 1 ./codec"
+    write "tools/a: #b/go.mod" "module example.invalid/tools"
+    for file in codec/speed_test.go "tools/a: #b/main_test.go" vendor/x/x_test.go; do
+        write "$file" "package x" "func BenchmarkX(b *testing.B) {}"
+    done
+    expect_policy " -bench ." " ./codec"$'\n' 'dir: "tools/a: #b"' "harness: go"
+    expect_no_output vendor
+}
+
+@test "Rust: each bench target" {
+    write Cargo.toml '[package]'
+    write src/lib.rs '#[test]'
+    expect_policy "cargo test --release"
+    write benches/parse.rs 'criterion_main!(benches);'
+    write benches/common/mod.rs 'pub fn input() {}'
+    expect_policy "run: cargo bench --bench parse -- --" "harness: criterion"
+}
+
+@test "Python: each arm imports its own sources" {
+    write src/app/__init__.py ""
+    write tests/test_app.py "def test_parse(): pass"
+    expect_policy "runner: pytest" 'match: ["tests/test_app.py"]' '{tree}/src'
+    write tests/test_speed.py "def test_speed(benchmark):" "    benchmark(parse)"
+    write venv/pyvenv.cfg ""
+    cp tests/test_speed.py venv/test_installed.py
+    expect_policy "pytest tests/test_speed.py -" "harness: pytest-benchmark" '{tree}/src'
+    expect_no_output test_installed
+}
+
+@test "JVM: JUnit's tests, or JMH" {
+    touch pom.xml
+    write core/pom.xml ""
+    write core/src/test/java/ParserTest.java "import org.junit.jupiter.api.Test;"
+    expect_policy "dir: core" "runner: junit5" "build: mvn "
+    rm pom.xml core/pom.xml
+    touch settings.gradle.kts gradlew
+    expect_policy ":core:test"
+    write core/src/jmh/java/Speed.java "import org.openjdk.jmh.annotations.Benchmark;"
+    expect_policy "./gradlew" "jmh.jar -f 1 " "harness: jmh"
+}
+
+@test "Node: the test script, the bench script, or Vitest" {
+    write package.json '{"scripts": {"test": "node --test"}}'
+    expect_policy "run: node --test"
+    write package.json '{"scripts": {"bench": "node b.js"}, "devDependencies": {"benchmark": "2", "vitest": "3"}}'
+    touch package-lock.json
+    expect_policy "build: npm ci" "run: node b.js" "harness: benchmarkjs"
+    touch sort.bench.ts
+    expect_policy "vitest bench --run" "harness: vitest"
+}
+
+@test "with nothing to measure it says so, and the policy cannot pass" {
+    write README.md hello
+    commit base
+    gate init
+    expect_status 0
+    expect_output "No benchmark, test or build was found"
+    gate run --all --worktree --base HEAD
+    ((status == 1 || status == 2))
+    expect_output "put a command to measure"
+}
+
+@test "it writes at the root, and never over a file or through a link" {
+    write deep/bench.sh true
+    write bench.sh true
+    cd deep
+    gate init --json
+    expect_json '.written == ["perfgate.yml"] and (.found[0] | contains("bench.sh"))'
+    write ../perfgate.yml mine
+    gate init
+    expect_status 2
+    expect_stderr "perfgate.yml already exists"
+    [[ $(<../perfgate.yml) == mine ]]
+    ln -sf elsewhere ../perfgate.yml
+    gate init
+    expect_status 2
+    [[ ! -e ../elsewhere ]]
+}
+
+@test "--ci github writes the workflow beside a policy that is there" {
+    write perfgate.yml mine
+    gate init --ci github --source tools/perfgate@v1
+    expect_status 0
+    expect_output "Kept the existing perfgate.yml"
+    grep -q 'uses: tools/perfgate/ci/recipes/github/action@v1' .github/workflows/perfgate.yml
+    gate init --ci github
+    expect_status 2
+}
+
+@test "--ci gitlab leaves a pipeline that is there alone" {
+    gate init --ci gitlab --source 'not a URL'
+    expect_status 2
+    [[ ! -e perfgate.yml ]]
+    gate init --ci gitlab
+    expect_output "replace https://YOUR-HOST"
+    /usr/bin/python3 -c 'import yaml; assert list(yaml.safe_load(open(".gitlab-ci.yml"))) == [".perfgate", "perfgate"]'
+    gate init --ci gitlab
+    expect_status 2
+    write .gitlab-ci.yml "mine: {script: make}"
+    gate init --ci gitlab --json
+    expect_json '.written == [".gitlab/perfgate.yml"] and (.next_steps[0] | contains("include"))'
+    [[ $(<.gitlab-ci.yml) == "mine: {script: make}" ]]
+}
