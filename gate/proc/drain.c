@@ -13,12 +13,13 @@
 // Large, so that a program seldom waits for its keeper.
 enum { PIPE_SIZE = 1 << 20, STDOUT_PIPE = 0, STDERR_PIPE = 1 };
 
-static bool open_pipe(int *own_end, int *program_end) {
+static bool open_pipe(const ProcessSpec *spec, int *own_end, int *program_end) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return false;
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    fcntl(ends[0], F_SETPIPE_SZ, PIPE_SIZE);
+    if (!spec->untimed)
+        fcntl(ends[0], F_SETPIPE_SZ, PIPE_SIZE);
     *own_end = ends[0];
     *program_end = ends[1];
     return true;
@@ -28,16 +29,17 @@ bool drain_open(Drain *drain, const ProcessSpec *spec, int program_ends[DRAIN_PI
     *drain = DRAIN_CLOSED;
     drain->hashes = spec->hash_stdout;
     drain->hash = HASH_START;
+    drain->keep_limit = spec->keep_limit ? spec->keep_limit : SIZE_MAX;
     program_ends[STDOUT_PIPE] = program_ends[STDERR_PIPE] = -1;
     if (spec->log_path &&
         (drain->log = open(spec->log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0)
         return false;
     if (spec->keep_stdout && (drain->kept = memfd_create("output", MFD_CLOEXEC)) < 0)
         return false;
-    if (!open_pipe(&drain->pipes[STDERR_PIPE], &program_ends[STDERR_PIPE]))
+    if (!open_pipe(spec, &drain->pipes[STDERR_PIPE], &program_ends[STDERR_PIPE]))
         return false;
     if (spec->keep_stdout || spec->hash_stdout)
-        return open_pipe(&drain->pipes[STDOUT_PIPE], &program_ends[STDOUT_PIPE]);
+        return open_pipe(spec, &drain->pipes[STDOUT_PIPE], &program_ends[STDOUT_PIPE]);
     program_ends[STDOUT_PIPE] = fcntl(program_ends[STDERR_PIPE], F_DUPFD_CLOEXEC, 0);
     return program_ends[STDOUT_PIPE] >= 0;
 }
@@ -59,6 +61,9 @@ static void take(Drain *drain, size_t stream, const char *bytes, size_t size) {
         return;
     if (drain->hashes)
         drain->hash = hash_bytes(drain->hash, bytes, size);
+    drain->stdout_size += size;
+    size_t room = drain->keep_limit - drain->kept_size;
+    size = size < room ? size : room;
     if (drain->kept >= 0 && fd_write_all(drain->kept, bytes, size))
         drain->kept_size += size;
     else if (drain->kept >= 0)

@@ -12,7 +12,7 @@ typedef struct {
     int log, kept; // -1 when not wanted
     bool hashes;
     uint64_t hash;
-    size_t total, kept_size;
+    size_t total, stdout_size, kept_size, keep_limit;
     int log_failure;
     char tail[TAIL_SIZE];
     size_t tail_size;

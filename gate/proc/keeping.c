@@ -22,6 +22,8 @@
 #define LEFTOVER_GRACE 0.1
 // Waking the keeper for every line would slow a program that prints many.
 #define OUTPUT_REST 0.001
+// A short program that is not timed wakes its keeper only once, by ending.
+#define FIRST_REST 0.005
 enum { LITTLE_OUTPUT = 32 << 10 };
 
 typedef struct {
@@ -131,6 +133,7 @@ static void end_leftovers(Keeping *keeping, bool politely) {
 static void supervise(Keeping *keeping, const ProcessSpec *spec) {
     ProcessOutcome *outcome = &keeping->outcome;
     Watch watch = watch_begin(spec->limits, clock_now());
+    watch.forgives_queueing = spec->untimed;
     StopCause cause = STOP_NONE;
     while (keeping->program && !cause && clock_now() < keeping->kill_at) {
         if (attend(keeping, fmin(watch.next_look, keeping->kill_at)))
@@ -194,7 +197,7 @@ static void start(Keeping *keeping, const ProcessSpec *spec) {
         *keeping->note = (LaunchNote){.failure = errno, .failed_step = START_SYSTEM};
     keeping->program = pid < 0 ? 0 : pid;
     keeping->kill_at = INFINITY;
-    keeping->rest_until = 0;
+    keeping->rest_until = spec->untimed ? clock_now() + FIRST_REST : 0;
     for (size_t i = 0; i < DRAIN_PIPES; i++)
         if (ends[i] >= 0)
             close(ends[i]);
@@ -207,6 +210,7 @@ static bool send_report(const Keeping *keeping) {
     const Drain *drain = &keeping->drain;
     Report report = {keeping->outcome, drain->tail_size, drain->log_failure};
     report.outcome.output_hash = drain->hash;
+    report.outcome.output_size = drain->stdout_size;
     report.outcome.output.size = report.outcome.stopped_by == STOP_OUTPUT ? 0 : drain->kept_size;
     return wire_send(keeping->socket, &report, sizeof report) &&
            drain_send(drain, keeping->socket, report.outcome.output.size);

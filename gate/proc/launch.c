@@ -9,6 +9,7 @@
 #include <link.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -110,20 +111,44 @@ static _Noreturn void become_program(const ProcessSpec *spec, const char *search
         prctl(PR_SET_DUMPABLE, 1); // so that a profiler may attach
         kill(getpid(), SIGSTOP);
     }
-    note_start(note);
+    if (!spec->untimed)
+        note_start(note);
     execute(spec, search);
     give_up(note, START_EXEC);
+}
+
+typedef struct {
+    const ProcessSpec *spec;
+    const char *search;
+    int stdout_fd, stderr_fd;
+    LaunchNote *note;
+} Birth;
+
+static int be_born(void *context) {
+    const Birth *birth = context;
+    become_program(birth->spec, birth->search, birth->stdout_fd, birth->stderr_fd, birth->note);
+}
+
+// Sharing the keeper's memory until exec saves copying it, but holds the keeper up meanwhile, and
+// opening an input can block.
+static bool may_share_memory(const ProcessSpec *spec) {
+    return spec->untimed && !spec->start_stopped && !spec->stdin_path && !__asan_init;
 }
 
 pid_t launch(const ProcessSpec *spec, int stdout_fd, int stderr_fd, LaunchNote *note) {
     const char *search = environment_get(&spec->environment, "PATH");
     search = search ? search : getenv("PATH");
     *note = (LaunchNote){.started = clock_now()};
+    Birth birth = {spec, search ? search : "/usr/local/bin:/usr/bin:/bin", stdout_fd, stderr_fd,
+                   note};
+    if (may_share_memory(spec)) {
+        static alignas(16) char stack[64 << 10];
+        return clone(be_born, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, &birth);
+    }
     // Not fork(), which runs handlers in the libraries that were left behind.
     pid_t pid = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
     if (pid == 0)
-        become_program(spec, search ? search : "/usr/local/bin:/usr/bin:/bin", stdout_fd, stderr_fd,
-                       note);
+        be_born(&birth);
     if (pid > 0)
         setpgid(pid, pid);
     return pid;

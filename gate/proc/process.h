@@ -23,7 +23,11 @@ typedef struct {
     bool hash_stdout;     // fill ProcessOutcome.output_hash
     bool spare_leftovers; // what it leaves running lives until the keeper is closed
     bool start_stopped;   // it waits before exec for a SIGCONT
-    bool pinned;          // to `cpu`
+    // It shares the machine and is not being timed: it starts more cheaply, its first thread's
+    // figures are left out, and time spent waiting for a processor is not held to its wall limit.
+    bool untimed;
+    size_t keep_limit; // of standard output, only this much is kept; 0 for all of it
+    bool pinned;       // to `cpu`
     int cpu;
 } ProcessSpec;
 
@@ -50,8 +54,9 @@ typedef struct {
     double page_faults, voluntary_switches;
     int leftovers; // processes that outlived the first
     uint64_t output_hash;
-    Bytes output;     // standard output, when kept
-    const char *tail; // the last few kilobytes of both streams
+    size_t output_size; // of all of standard output, when kept or hashed
+    Bytes output;       // standard output, when kept
+    const char *tail;   // the last few kilobytes of both streams
 } ProcessOutcome;
 
 // Starts the small process from which keepers are made. A child inherits its parent's size as its

@@ -1,5 +1,6 @@
 #include "proc/watch.h"
 
+#include "proc/activity.h"
 #include "proc/usage.h"
 
 #include <math.h>
@@ -10,7 +11,8 @@
 #define LONGEST_PAUSE 0.05
 
 Watch watch_begin(Limits limits, double now) {
-    return (Watch){.limits = limits, .started = now, .next_look = now + SHORTEST_PAUSE};
+    return (Watch){
+        .limits = limits, .started = now, .last_look = now, .next_look = now + SHORTEST_PAUSE};
 }
 
 static bool passes(double value, double limit) {
@@ -27,6 +29,14 @@ static void look_at_memory(Watch *watch, TreeUsage usage) {
     watch->last_memory = usage.memory;
 }
 
+static void look_at_queueing(Watch *watch, double now) {
+    Arena arena = {0};
+    Descendants tree = procfs_descendants(&arena, getpid());
+    watch->ready += activity_look(&tree, 0).runnable ? now - watch->last_look : 0;
+    watch->last_look = now;
+    arena_free(&arena);
+}
+
 static StopCause passed_limit(const Limits *limits, double cpu, double memory, size_t output) {
     if (passes((double)output, limits->output))
         return STOP_OUTPUT;
@@ -40,10 +50,14 @@ StopCause watch_look(Watch *watch, double now, const ProcessOutcome *reaped, siz
         TreeUsage usage = usage_of_descendants(getpid(), false);
         watch->cpu = fmax(watch->cpu, usage.cpu + reaped->user + reaped->system);
         look_at_memory(watch, usage);
+        if (watch->forgives_queueing)
+            look_at_queueing(watch, now);
         watch->next_look = now + fmin(SHORTEST_PAUSE + (now - watch->started) / 20, LONGEST_PAUSE);
     }
     StopCause cause = passed_limit(&watch->limits, watch->cpu, watch->peak_memory, output);
-    return !cause && passes(now - watch->started, watch->limits.wall) ? STOP_WALL : cause;
+    double until = watch->forgives_queueing ? watch->last_look : now;
+    double wall = until - watch->started - fmax(0, watch->ready - watch->cpu);
+    return !cause && passes(wall, watch->limits.wall) ? STOP_WALL : cause;
 }
 
 StopCause watch_end(const Watch *watch, ProcessOutcome *outcome, size_t output) {

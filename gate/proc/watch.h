@@ -8,6 +8,8 @@ typedef struct {
     double started, next_look;
     double cpu; // the most seen
     double last_memory, peak_memory;
+    bool forgives_queueing;  // the wall limit leaves out the time spent waiting for a processor
+    double last_look, ready; // `ready` is how long some thread ran or was ready to
 } Watch;
 
 Watch watch_begin(Limits limits, double now);
