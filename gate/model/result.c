@@ -71,9 +71,11 @@ static const char *list_those_with(Arena *arena, const Result *result, Verdict v
         if (benchmark->verdict == verdict && count++ < NAMED)
             VEC_PUSH(arena, &clauses, clause_for(arena, benchmark));
     VEC_EACH (suite, &result->suites)
-        if (suite->red && verdict == VERDICT_RED && count++ < NAMED)
+        if ((verdict == VERDICT_RED ? suite->red : suite->unsettled) && count++ < NAMED)
             VEC_PUSH(arena, &clauses,
-                     text_format(arena, "%s does not conform (%s)", suite->name, suite->reason));
+                     text_format(arena, "%s %s (%s)", suite->name,
+                                 suite->red ? "does not conform" : "could not be judged",
+                                 suite->reason));
     if (count > NAMED)
         VEC_PUSH(arena, &clauses, text_format(arena, "and %zu more", count - NAMED));
     return count ? text_join(arena, &clauses, "; ") : NULL;
@@ -85,8 +87,12 @@ static const char *green_summary(Arena *arena, const Result *result) {
     size_t counts[STATUS_SKIPPED + 1] = {0}, swept = 0;
     VEC_EACH (benchmark, &result->benchmarks)
         counts[benchmark->status]++;
-    VEC_EACH (suite, &result->suites)
+    bool accepted = counts[STATUS_ACCEPTED] > 0;
+    VEC_EACH (suite, &result->suites) {
         swept += !suite->skipped;
+        VEC_EACH (one, &suite->cases)
+            accepted |= text_equal(one->change, "worse"); // by --update
+    }
     counts[STATUS_SKIPPED] += result->suites.count - swept;
     if (counts[STATUS_SKIPPED] == result->benchmarks.count + result->suites.count)
         return result->shard && result->shard->everything.count
@@ -102,8 +108,8 @@ static const char *green_summary(Arena *arena, const Result *result) {
                      text_format(arena, "%zu %s", counts[order[i]], status_names[order[i]]));
     const char *claim = counts[STATUS_INCONCLUSIVE]
                             ? "no regression was shown, but not all was settled"
-                        : counts[STATUS_ACCEPTED] ? "nothing regressed beyond what was accepted"
-                                                  : "nothing regressed";
+                        : accepted ? "nothing regressed beyond what was accepted"
+                                   : "nothing regressed";
     return text_format(arena, "Green: %s (%s).", claim, text_join(arena, &parts, ", "));
 }
 
@@ -111,6 +117,11 @@ static ResultError *unmeasured_error(Arena *arena, const Result *result, const c
     ResultError *error = ARENA_NEW(arena, ResultError);
     *error = (ResultError){error_kind_name(ERROR_MEASUREMENT), message,
                            "allow more time, or measure fewer benchmarks in one job"};
+    VEC_EACH (suite, &result->suites)
+        VEC_EACH (one, &suite->cases)
+            if (suite->unsettled && one->unjudged)
+                error->hint = "mend the reference or raise `stop_at`; `perfgate conform --update` "
+                              "records the cases that it cannot finish";
     VEC_EACH (benchmark, &result->benchmarks)
         if (benchmark->status == STATUS_BASE_FAILED)
             error->hint = "mend the benchmark so that the base can run it, take its files from the "

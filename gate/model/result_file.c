@@ -174,11 +174,7 @@ char *result_to_record(Arena *arena, const Result *result) {
         add_record_line(arena, &lines, "benchmark", benchmark->name,
                         status_names[benchmark->status], benchmark->stopped_by);
     VEC_EACH (suite, &result->suites)
-        add_record_line(arena, &lines, "suite", suite->name,
-                        suite->skipped ? "skipped"
-                        : suite->red   ? "red"
-                                       : "green",
-                        STOP_NONE);
+        add_record_line(arena, &lines, "suite", suite->name, suite_verdict_name(suite), STOP_NONE);
     strings_sort(&lines);
     return text_format(arena, "verdict\t%s\n%s", verdict_names[result->verdict],
                        text_join(arena, &lines, ""));

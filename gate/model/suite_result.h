@@ -11,16 +11,41 @@ typedef struct {
     const char *name;
     CaseClass class;
     StopCause stopped_by;
-    const char *change; // against the record: "worse", "better", "added", "removed" or NULL
-    const char *detail; // such as the first lines that differ
+    const char *change;   // against the record: "worse", "better", "added" or NULL
+    const char *detail;   // such as the first lines that differ
+    const char *recorded; // what the record says, when that is something else
+    // The reference could not finish. The class tells of that, and nothing of the candidate.
+    bool unjudged;
+    bool red; // it turns the suite red
 } CaseResult;
+typedef VEC(CaseResult) CaseResults;
+
+typedef struct {
+    const char *name;
+    double seconds, cpu; // of both sides together
+} SlowCase;
+
+// Where a sweep's time went, in seconds.
+typedef struct {
+    int jobs;
+    double seconds;
+    double user, system; // the programs'
+    double own;          // perfgate's CPU time, that of its keepers included
+    VEC(SlowCase) slowest;
+} SweepCost;
 
 typedef struct {
     const char *name;
     bool skipped, red;
-    const char *reason; // one clause: why it is red, green or skipped
-    VEC(CaseResult) cases;
+    bool unsettled;     // it has no verdict: it was not swept, or its reference could not finish
+    const char *reason; // one clause: why it is red, green, skipped or unsettled
+    CaseResults cases;
+    Strings removed; // cases that only the record has
+    SweepCost *cost;
 } SuiteResult;
 typedef VEC(SuiteResult) SuiteResults;
 
 extern const JsonShape suite_result_shape;
+
+// "red", "none", "skipped" or "green".
+const char *suite_verdict_name(const SuiteResult *suite);

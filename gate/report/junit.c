@@ -106,7 +106,8 @@ static void add_conformance(Buffer *out, const SuiteResult *result, Counts *tota
     VEC_EACH (test_case, &result->cases)
         add_case(&suite, (TestCase){test_case->name, *tone++, case_class_names[test_case->class],
                                     case_label(arena, test_case), test_case->detail, 0});
-    if (result->cases.count == 0 || (result->red && suite.counts.failures == 0))
+    if (result->cases.count == 0 || result->unsettled ||
+        (result->red && suite.counts.failures == 0))
         add_case(&suite, (TestCase){result->name, suite_tone(result), suite_label(result),
                                     result->reason, NULL, 0});
     end_suite(out, &suite, total);

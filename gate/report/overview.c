@@ -53,13 +53,15 @@ Tone finding_tone(const BenchmarkResult *benchmark, const Finding *finding) {
 }
 
 Tone suite_tone(const SuiteResult *suite) {
+    if (suite->unsettled && !suite->red)
+        return TONE_UNKNOWN;
     return suite->red ? TONE_RED : suite->skipped ? TONE_SKIPPED : TONE_GREEN;
 }
 
 static Tone case_tone(const CaseResult *test_case, bool mismatch_is_red) {
-    if (text_equal(test_case->change, "worse"))
+    if (test_case->red)
         return TONE_RED;
-    if (text_equal(test_case->change, "removed"))
+    if (test_case->unjudged)
         return TONE_CAUTION;
     if (test_case->class == CASE_MATCH)
         return text_equal(test_case->change, "better") ? TONE_IMPROVED : TONE_GREEN;
@@ -67,10 +69,10 @@ static Tone case_tone(const CaseResult *test_case, bool mismatch_is_red) {
 }
 
 const Tone *suite_case_tones(Arena *arena, const SuiteResult *suite) {
-    // In a red suite with no case worse than a record, it is the mismatches that made it red.
+    // In a red suite with no case marked red, it is the mismatches that made it so.
     bool mismatch_is_red = suite->red;
     VEC_EACH (test_case, &suite->cases)
-        mismatch_is_red = mismatch_is_red && !text_equal(test_case->change, "worse");
+        mismatch_is_red = mismatch_is_red && !test_case->red;
     Tone *tones = ARENA_ARRAY(arena, Tone, suite->cases.count);
     for (size_t i = 0; i < suite->cases.count; i++)
         tones[i] = case_tone(&suite->cases.items[i], mismatch_is_red);
@@ -92,6 +94,8 @@ const char *metric_label(const BenchmarkResult *benchmark, const MetricResult *m
 }
 
 const char *suite_label(const SuiteResult *suite) {
+    if (suite->unsettled && !suite->red)
+        return "not judged";
     return suite->red ? "nonconforming" : suite->skipped ? "skipped" : "conforming";
 }
 

@@ -13,6 +13,8 @@ const char *case_label(Arena *arena, const CaseResult *test_case) {
     buffer_add(&label, case_class_names[test_case->class]);
     if (test_case->stopped_by != STOP_NONE)
         buffer_format(&label, " (%s)", stop_cause_names[test_case->stopped_by]);
+    if (test_case->unjudged)
+        buffer_add(&label, ", the reference could not finish");
     if (test_case->change)
         buffer_format(&label, ", %s", test_case->change);
     return buffer_text(&label);

@@ -1,6 +1,7 @@
 #include "report/text.h"
 
 #include "base/encoding.h"
+#include "report/suites.h"
 #include "report/table.h"
 
 #include <math.h>
@@ -137,6 +138,7 @@ void report_text(Buffer *out, const Result *result, bool colour) {
     const char *last_name = NULL;
     VEC_EACH (benchmark, &result->benchmarks)
         add_account(&page, benchmark, &last_name);
+    report_suites(out, &result->suites, colour);
     if (result->health)
         add_line(&page, NULL, "%s", result->health);
     VEC_EACH (benchmark, &result->benchmarks)

@@ -1,0 +1,187 @@
+#include "report/suites.h"
+
+#include "base/encoding.h"
+#include "base/files.h"
+#include "base/map.h"
+#include "model/units.h"
+#include "report/overview.h"
+#include "report/table.h"
+
+#define BOLD "1"
+#define DIM "2"
+#define RED "1;31"
+#define GREEN "32"
+#define YELLOW "33"
+
+// Beyond these, result.json has the rest.
+enum { MOST_GROUPS = 20, MOST_DETAILED = 10, MOST_LISTED = 50 };
+// A column for each class, and one for the cases that the reference could not finish.
+enum { UNJUDGED_COLUMN = CASE_STOPPED + 1, COLUMN_COUNT };
+
+typedef struct {
+    Buffer *out;
+    Arena *arena;
+    bool colour;
+} Page;
+
+PRINTF_LIKE(3, 4)
+static void add_line(const Page *page, const char *style, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    const char *line = text_vformat(page->arena, format, values);
+    va_end(values);
+    add_styled(page->out, encoding_safe_line(page->arena, line), style, page->colour);
+    buffer_add_char(page->out, '\n');
+}
+
+typedef struct {
+    const char *name;
+    size_t cases, counts[COLUMN_COUNT];
+} Group;
+
+static void count_case(Group *group, const CaseResult *result) {
+    group->cases++;
+    group->counts[result->unjudged ? UNJUDGED_COLUMN : (size_t)result->class]++;
+}
+
+static void add_group(Table *table, const Group *group, size_t columns) {
+    table_add(table, group->name);
+    table_add(table, text_format(table->arena, "%zu", group->cases));
+    for (size_t i = 0; i < columns; i++)
+        table_add(table, text_format(table->arena, "%zu", group->counts[i]));
+}
+
+static void add_totals(const Page *page, const SuiteResult *suite) {
+    VEC(Group) groups = {0};
+    Map by_name = {0};
+    Group total = {.name = "total"};
+    VEC_EACH (result, &suite->cases) {
+        const char *folder = path_parent(page->arena, result->name);
+        size_t index = groups.count;
+        if (!groups.count || !map_find(&by_name, folder, &index)) {
+            map_put(page->arena, &by_name, folder, index);
+            VEC_PUSH(page->arena, &groups, (Group){.name = folder});
+        }
+        count_case(&groups.items[index], result);
+        count_case(&total, result);
+    }
+    size_t columns = total.counts[UNJUDGED_COLUMN] ? COLUMN_COUNT : UNJUDGED_COLUMN;
+    Table table = {.arena = page->arena,
+                   .alignment = text_slice(page->arena, "lrrrrrr", 2 + columns)};
+    table_add_styled(&table, "group", BOLD);
+    table_add_styled(&table, "cases", BOLD);
+    for (size_t i = 0; i < columns; i++)
+        table_add_styled(&table, i == UNJUDGED_COLUMN ? "UNJUDGED" : case_class_names[i], BOLD);
+    if (groups.count <= MOST_GROUPS)
+        VEC_EACH (group, &groups)
+            add_group(&table, group, columns);
+    if (groups.count > 1)
+        add_group(&table, &total, columns);
+    table_print(page->out, &table, "  ", page->colour);
+}
+
+typedef enum { LIST_WORSE, LIST_FAILING, LIST_UNJUDGED, LIST_BETTER, LIST_ADDED, LIST_NONE } List;
+
+static List list_of(const CaseResult *result) {
+    if (text_equal(result->change, "worse"))
+        return LIST_WORSE;
+    if (result->red)
+        return LIST_FAILING;
+    if (result->unjudged)
+        return LIST_UNJUDGED;
+    if (text_equal(result->change, "better"))
+        return LIST_BETTER;
+    return text_equal(result->change, "added") ? LIST_ADDED : LIST_NONE;
+}
+
+static void add_case(const Page *page, const CaseResult *result, bool detailed) {
+    Buffer line = {.arena = page->arena};
+    buffer_format(&line, "%s: %s", result->name,
+                  result->unjudged ? "UNJUDGED" : case_class_names[result->class]);
+    if (result->stopped_by)
+        buffer_format(&line, " (%s)", stop_cause_names[result->stopped_by]);
+    if (result->recorded)
+        buffer_format(&line, ", was %s", result->recorded);
+    if (text_equal(result->change, "added") && list_of(result) != LIST_ADDED)
+        buffer_add(&line, ", added");
+    add_line(page, NULL, "    %s", buffer_text(&line));
+    if (detailed && result->detail)
+        buffer_add(page->out, encoding_safe_block(page->arena, result->detail, "      | "));
+}
+
+static void add_rest(const Page *page, size_t count) {
+    if (count > MOST_LISTED)
+        add_line(page, DIM, "    and %zu more, which --json lists", count - MOST_LISTED);
+}
+
+static void add_list(const Page *page, const SuiteResult *suite, List list) {
+    static const struct {
+        const char *heading, *style;
+    } lists[] = {[LIST_WORSE] = {"worse than the record", RED},
+                 [LIST_FAILING] = {"not matching", RED},
+                 [LIST_UNJUDGED] = {"the reference could not finish", YELLOW},
+                 [LIST_BETTER] = {"better than the record", GREEN},
+                 [LIST_ADDED] = {"added", NULL}};
+    size_t count = 0;
+    VEC_EACH (result, &suite->cases) {
+        if (list_of(result) != list)
+            continue;
+        if (count++ == 0)
+            add_line(page, lists[list].style, "  %s:", lists[list].heading);
+        if (count <= MOST_LISTED)
+            add_case(page, result, count <= MOST_DETAILED);
+    }
+    add_rest(page, count);
+}
+
+static void add_removed(const Page *page, const Strings *removed) {
+    if (removed->count)
+        add_line(page, YELLOW, "  removed:");
+    for (size_t i = 0; i < removed->count && i < MOST_LISTED; i++)
+        add_line(page, NULL, "    %s", removed->items[i]);
+    add_rest(page, removed->count);
+}
+
+static const char *seconds(const Page *page, double value) {
+    return quantity_format(page->arena, value, UNIT_SECONDS);
+}
+
+static void add_cost(const Page *page, const SweepCost *cost, size_t cases) {
+    add_line(page, DIM,
+             "  time: %s with %d job%s; the programs took %s user and %s system, and perfgate %s "
+             "(%s a case)",
+             seconds(page, cost->seconds), cost->jobs, text_plural((size_t)cost->jobs),
+             seconds(page, cost->user), seconds(page, cost->system), seconds(page, cost->own),
+             seconds(page, cost->own / (double)cases));
+    Strings slowest = {0};
+    VEC_EACH (slow, &cost->slowest)
+        VEC_PUSH(page->arena, &slowest,
+                 text_format(page->arena, "%s %s", slow->name, seconds(page, slow->seconds)));
+    add_line(page, DIM, "  slowest: %s", text_join(page->arena, &slowest, ", "));
+}
+
+static void add_suite(const Page *page, const SuiteResult *suite) {
+    const char *style = suite->red ? RED : suite->unsettled ? YELLOW : suite->skipped ? DIM : GREEN;
+    if (!suite->cases.count) {
+        add_line(page, style, "%s: %s: %s", suite->name, suite_label(suite), suite->reason);
+        return;
+    }
+    // The lists below, and the closing sentence, say why it is not green.
+    if (suite->red)
+        add_line(page, style, "%s: %s", suite->name, suite_label(suite));
+    else
+        add_line(page, style, "%s: %s: %s", suite->name, suite_label(suite), suite->reason);
+    add_totals(page, suite);
+    for (List list = LIST_WORSE; list < LIST_NONE; list++)
+        add_list(page, suite, list);
+    add_removed(page, &suite->removed);
+    if (suite->cost)
+        add_cost(page, suite->cost, suite->cases.count);
+}
+
+void report_suites(Buffer *out, const SuiteResults *suites, bool colour) {
+    Arena arena = {0};
+    VEC_EACH (suite, suites)
+        add_suite(&(Page){out, &arena, colour}, suite);
+    arena_free(&arena);
+}
