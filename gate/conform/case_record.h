@@ -1,0 +1,43 @@
+// A suite's record: the table of known outcomes that a project checks in. It holds nothing that
+// depends on the machine, the load or the schedule.
+#pragma once
+
+#include "base/files.h"
+#include "base/map.h"
+#include "model/suite_result.h"
+
+#define CASE_RECORD_FORMAT 1
+#define CASE_RECORD_SIZE_LIMIT (128 * MIB)
+
+// A case's class, or that its reference could not finish.
+typedef enum { MARK_MATCH, MARK_DIFF, MARK_CRASH, MARK_STOPPED, MARK_UNJUDGED } Mark;
+enum { MARK_COUNT = MARK_UNJUDGED + 1 };
+extern const char *const mark_names[];
+
+Mark mark_of(const CaseResult *result);
+// Higher is worse. CRASH and STOPPED are level, since a runaway recursion ends as either.
+int mark_rank(Mark mark);
+
+typedef struct {
+    const char *name;
+    Mark mark;
+} RecordedCase;
+
+typedef struct {
+    VEC(RecordedCase) cases;
+    Map by_name;
+} CaseRecord;
+
+// False when the record has the name already.
+bool case_record_add(Arena *arena, CaseRecord *record, const char *name, Mark mark);
+// NULL when the record lacks it.
+const RecordedCase *case_record_find(const CaseRecord *record, const char *name);
+
+NEVER_NULL char *case_record_format(Arena *arena, const CaseRecord *record);
+
+// `raw` is the file as it was saved. Errors are ERROR_INPUT, located in `file`.
+MUST_CHECK bool case_record_parse(Arena *arena, const char *file, Bytes raw, CaseRecord *record,
+                                  Error *error);
+
+// Whether a later release wrote it, in a format that this one must not overwrite.
+bool case_record_is_newer(Bytes raw);

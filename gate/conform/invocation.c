@@ -1,0 +1,77 @@
+#include "conform/invocation.h"
+
+#include "conform/answer.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <unistd.h>
+
+bool suite_mentions(const Suite *suite, const Command *command, const char *placeholder) {
+    const Surroundings *surroundings = &suite->surroundings;
+    VEC_EACH (variable, &surroundings->env)
+        if (strstr(variable->value, placeholder))
+            return true;
+    return command_mentions(command, placeholder) ||
+           (surroundings->stdin_path && strstr(surroundings->stdin_path, placeholder));
+}
+
+Invoker invoker_for(const Suite *suite, const Site *site, const char *work) {
+    return (Invoker){suite, site, work,
+                     suite_mentions(suite, &suite->run, "{tmp}") ||
+                         suite_mentions(suite, &suite->reference, "{tmp}")};
+}
+
+// From the working folder when the case is inside it. "./" keeps a name from being taken for an
+// option, for an awk assignment, or for a program on the PATH.
+static const char *case_argument(const Invoker *invoker, Arena *arena, const char *name) {
+    const char *dir = invoker->suite->surroundings.dir;
+    if (dir) {
+        const char *inside = path_join(arena, dir, "");
+        if (!text_starts_with(name, inside))
+            return path_join(arena, invoker->site->tree, name);
+        name += strlen(inside);
+    }
+    bool plain = isalnum((unsigned char)*name) && name[strcspn(name, "/=:")] == '/';
+    return plain ? name : text_format(arena, "./%s", name);
+}
+
+Site invoker_case_site(const Invoker *invoker, Arena *arena, const char *name, size_t index) {
+    Site site = {.arena = arena,
+                 .tree = invoker->site->tree,
+                 .root = invoker->site->root,
+                 .case_path = case_argument(invoker, arena, name)};
+    if (invoker->uses_tmp)
+        site.tmp = text_format(arena, "%s/%06zu", invoker->work, index);
+    return site;
+}
+
+// What the build left in the arm's {tmp} is linked into the case's.
+static bool make_tmp(const Invoker *invoker, Arena *arena, const char *tmp, Error *error) {
+    Strings built;
+    if (!folder_make(tmp, error) || !folder_list(arena, invoker->site->tmp, &built, error))
+        return false;
+    VEC_EACH (name, &built)
+        if (symlink(path_join(arena, invoker->site->tmp, *name), path_join(arena, tmp, *name)) != 0)
+            return FAIL_ERRNO(error, "cannot create a link in %s", tmp);
+    return true;
+}
+
+bool invoker_begin(const Invoker *invoker, Arena *arena, Site *site, bool reference,
+                   ProcessSpec *spec, Error *error) {
+    const Suite *suite = invoker->suite;
+    const Command *command =
+        reference && command_is_set(&suite->reference) ? &suite->reference : &suite->run;
+    site->arm = reference ? ARM_BASE : ARM_CANDIDATE;
+    if ((invoker->uses_tmp && !make_tmp(invoker, arena, site->tmp, error)) ||
+        !site_process_spec(arena, site, &suite->surroundings, command, COMMAND_DIRECT_IF_PLAIN,
+                           spec, error))
+        return false;
+    spec->keep_stdout = spec->hash_stdout = spec->untimed = true;
+    spec->keep_limit = ANSWER_HEAD_LIMIT;
+    return true;
+}
+
+void invoker_end(const Invoker *invoker, const Site *site) {
+    if (invoker->uses_tmp)
+        folder_remove(site->tmp);
+}

@@ -1,0 +1,48 @@
+#include "conform/stage.h"
+
+#include "base/files.h"
+#include "tree/copy.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static bool move(const char *from, const char *to, Error *error) {
+    return rename(from, to) == 0 || FAIL_ERRNO(error, "cannot move %s to %s", from, to);
+}
+
+bool stage_open(Arena *arena, const Site *candidate, const Site *base, const Strings *cases,
+                const Strings *changed_paths, Stage *stage, Error *error) {
+    const char *place = path_parent(arena, candidate->tree), *scratch = path_parent(arena, place);
+    const char *work = path_join(arena, scratch, "sweep");
+    *stage = (Stage){.place = place,
+                     .parked = path_join(arena, scratch, "parked"),
+                     .reference = base ? path_parent(arena, base->tree)
+                                       : path_join(arena, work, "reference"),
+                     .work = work};
+    if (!folder_make(work, error))
+        return false;
+    if (!base)
+        return folder_make(stage->reference, error) && tree_copy(place, stage->reference, error);
+    stage->loan = (Loan){.arena = arena, .from = candidate->tree, .to = base->tree, .store = work};
+    return loan_make(&stage->loan, cases, changed_paths, error);
+}
+
+// A link stands in for the base's folder, since its build may have written that path into files.
+bool stage_show(Stage *stage, bool reference, Error *error) {
+    if (reference == stage->reference_in_place)
+        return true;
+    stage->reference_in_place = reference;
+    if (reference)
+        return move(stage->place, stage->parked, error) &&
+               move(stage->reference, stage->place, error) &&
+               (symlink(stage->place, stage->reference) == 0 ||
+                FAIL_ERRNO(error, "cannot create the link %s", stage->reference));
+    unlink(stage->reference);
+    return move(stage->place, stage->reference, error) && move(stage->parked, stage->place, error);
+}
+
+bool stage_close(Stage *stage, Error *error) {
+    bool ok = stage_show(stage, false, error) && loan_return(&stage->loan, error);
+    folder_remove(stage->work);
+    return ok;
+}

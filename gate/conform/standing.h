@@ -1,0 +1,19 @@
+// How a suite's cases stand to its record.
+#pragma once
+
+#include "conform/case_record.h"
+
+typedef struct {
+    const CaseRecord *record; // NULL for none
+    size_t unswept;           // cases that the run did not reach
+    const char *rewritten;    // under --update, the record's path: the changes are then accepted
+} Standing;
+
+// Fills each case's `change`, `recorded` and `red`, and the suite's verdict, reason and `removed`.
+void standing_judge(Arena *arena, const Standing *standing, SuiteResult *suite);
+
+// What `after` lets pass that `before` did not, as a clause; NULL when there is nothing.
+const char *standing_loosened(Arena *arena, const CaseRecord *before, const CaseRecord *after);
+
+// "a, b, c and 4 more"
+NEVER_NULL const char *names_in_brief(Arena *arena, const Strings *names);

@@ -1,0 +1,257 @@
+#include "conform/sweep.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "conform/answer.h"
+#include "conform/corpus.h"
+#include "conform/invocation.h"
+#include "conform/pool.h"
+#include "conform/spool.h"
+#include "conform/stage.h"
+
+#include <string.h>
+
+#define SLOWEST_COUNT 5
+
+typedef struct {
+    SweptCase swept;
+    Site site;
+    Answer reference; // its head is in the spool
+    Spooled head;
+    bool answered, compared;
+} Case;
+typedef VEC(Case *) Cases;
+
+typedef struct {
+    Arena *arena; // the caller's
+    Arena own;
+    const SweepRequest *request;
+    Sweep *sweep;
+    Stage stage;
+    Invoker invoker;
+    Pool pool;
+    Spool spool;
+    // The cases that are being run, and how far that has come, counting both sides.
+    Cases cases;
+    size_t runs;
+    double began;
+    const char *activity;
+} Sweeper;
+
+static bool describe_run(void *context, Arena *arena, size_t index, ProcessSpec *spec,
+                         Error *error) {
+    Sweeper *sweeper = context;
+    return invoker_begin(&sweeper->invoker, arena, &sweeper->cases.items[index]->site,
+                         sweeper->stage.reference_in_place, spec, error);
+}
+
+static CaseCost account_for(Sweeper *sweeper, const Case *one, const ProcessOutcome *outcome) {
+    invoker_end(&sweeper->invoker, &one->site);
+    sweeper->sweep->cost.user += outcome->user;
+    sweeper->sweep->cost.system += outcome->system;
+    size_t count = sweeper->cases.count, runs = ++sweeper->runs;
+    double left = (clock_now() - sweeper->began) / (double)runs * (double)(2 * count - runs);
+    event_progress(sweeper->request->events, sweeper->activity, (runs - 1) % count + 1, count,
+                   left);
+    return (CaseCost){outcome->ended - outcome->started, outcome->user + outcome->system,
+                      outcome->peak_memory, (double)outcome->output_size};
+}
+
+// A build may have put its folder's path into the program, as __FILE__ does. That difference is
+// perfgate's doing, and the two paths are equally long.
+static void rename_base_folder(const Sweeper *sweeper, Answer *answer) {
+    const char *from = sweeper->stage.reference, *to = sweeper->stage.place;
+    size_t length = strlen(from);
+    if (length != strlen(to) || answer->head.size != answer->size)
+        return;
+    char *at = answer->head.data, *end = at + answer->head.size;
+    for (; (at = memmem(at, (size_t)(end - at), from, length)); at += length)
+        memcpy(at, to, length); // NOLINT(bugprone-not-null-terminated-result)
+    answer->hash = hash_bytes(HASH_START, answer->head.data, answer->head.size);
+}
+
+static bool take_reference(void *context, Arena *arena __attribute__((unused)), size_t index,
+                           const ProcessSpec *spec, const ProcessOutcome *outcome, Error *error) {
+    Sweeper *sweeper = context;
+    Case *one = sweeper->cases.items[index];
+    one->swept.reference = account_for(sweeper, one, outcome);
+    one->reference = answer_from(&sweeper->own, spec, outcome);
+    one->answered = true;
+    rename_base_folder(sweeper, &one->reference);
+    Bytes head = outcome->end == PROCESS_STOPPED ? (Bytes){0} : one->reference.head;
+    one->reference.head = (Bytes){0};
+    return spool_put(&sweeper->spool, head, &one->head, error);
+}
+
+static bool take_candidate(void *context, Arena *arena, size_t index, const ProcessSpec *spec,
+                           const ProcessOutcome *outcome, Error *error) {
+    Sweeper *sweeper = context;
+    Case *one = sweeper->cases.items[index];
+    one->swept.candidate = account_for(sweeper, one, outcome);
+    Answer reference = one->reference, candidate = answer_from(arena, spec, outcome);
+    if (!spool_get(arena, &sweeper->spool, one->head, &reference.head, error))
+        return false;
+    CaseResult *result = &one->swept.result;
+    answers_classify(arena, &reference, &candidate, result);
+    if (result->detail)
+        result->detail = text_replace(sweeper->arena, result->detail, one->site.tree, "{tree}");
+    one->compared = true;
+    return true;
+}
+
+static bool run_side(Sweeper *sweeper, bool reference, int jobs, Error *error) {
+    Batch batch = {.count = sweeper->cases.count,
+                   .describe = describe_run,
+                   .take_in = reference ? take_reference : take_candidate,
+                   .context = sweeper,
+                   .deadline = sweeper->request->deadline};
+    sweeper->activity =
+        text_format(&sweeper->own, "%s: the %s's cases", sweeper->request->suite->name,
+                    reference ? "reference" : "candidate");
+    if (reference) {
+        sweeper->runs = 0;
+        sweeper->began = clock_now();
+    }
+    return stage_show(&sweeper->stage, reference, error) &&
+           pool_run(&sweeper->pool, (size_t)jobs, &batch, error);
+}
+
+// Two sides that both fail to find the program would match on every case.
+static bool check_reference(Sweeper *sweeper, Error *error) {
+    const Suite *suite = sweeper->request->suite;
+    const Answer *missing = NULL;
+    bool ever_worked = false;
+    VEC_EACH (one, &sweeper->cases) {
+        const Answer *answer = &(*one)->reference;
+        if (!(*one)->answered)
+            return true;
+        if (answer_lacks_program(answer) && (missing || one == sweeper->cases.items))
+            missing = missing ? missing : answer;
+        else
+            missing = NULL;
+        ever_worked |= answer->size || (answer->end == PROCESS_EXITED && answer->code == 0);
+    }
+    if (!missing && !ever_worked)
+        warnings_add(sweeper->arena, &sweeper->sweep->warnings,
+                     (Warning){"reference_never_succeeds",
+                               text_format(sweeper->arena,
+                                           "the reference of %s fails on every case and prints "
+                                           "nothing, so only exit statuses are compared",
+                                           suite->name),
+                               "check that its command is right"});
+    if (!missing)
+        return true;
+    sweeper->sweep->reference_missing = true;
+    bool own = command_is_set(&suite->reference);
+    error_set(error, ERROR_MEASUREMENT, "the reference of %s, `%s`%s, cannot run any case: %s",
+              suite->name, command_describe(&sweeper->own, own ? &suite->reference : &suite->run),
+              own ? "" : " on the base",
+              missing->ending      ? text_format(&sweeper->own, "it %s", missing->ending)
+              : missing->complaint ? missing->complaint
+                                   : "the shell cannot start it");
+    return HINT(error, "%s",
+                own ? "install it, or mend `reference`"
+                    : "mend `run` or `build`, choose a base that has the program, or give the "
+                      "suite a `reference`");
+}
+
+static const char *find_written(Sweeper *sweeper, struct timespec mark) {
+    const char *written = corpus_written_since(&sweeper->own, sweeper->stage.place, mark);
+    return written ? written : corpus_written_since(&sweeper->own, sweeper->stage.reference, mark);
+}
+
+// Cases that write to one file spoil each other when they run side by side, and --jobs must not
+// change a class.
+static bool recheck_alone(Sweeper *sweeper, struct timespec mark, Error *error) {
+    Cases doubtful = {0};
+    VEC_EACH (one, &sweeper->cases) {
+        CaseClass class = (*one)->swept.result.class;
+        if ((*one)->compared && (class == CASE_DIFF || class == CASE_CRASH))
+            VEC_PUSH(&sweeper->own, &doubtful, *one);
+    }
+    const char *written =
+        doubtful.count && sweeper->pool.size > 1 ? find_written(sweeper, mark) : NULL;
+    if (!written)
+        return true;
+    event_note(sweeper->request->events,
+               "%s: cases write to a folder that they share (%s), so the %zu that did not match "
+               "run again, one at a time; {tmp} is each case's own",
+               sweeper->request->suite->name, written, doubtful.count);
+    sweeper->cases = doubtful;
+    VEC_EACH (one, &doubtful)
+        (*one)->compared = false;
+    return run_side(sweeper, true, 1, error) && run_side(sweeper, false, 1, error);
+}
+
+static bool run_both_sides(Sweeper *sweeper, Error *error) {
+    int jobs = sweeper->request->jobs;
+    struct timespec mark = corpus_mark_time();
+    return run_side(sweeper, true, jobs, error) && check_reference(sweeper, error) &&
+           run_side(sweeper, false, jobs, error) && recheck_alone(sweeper, mark, error);
+}
+
+static void note_if_slow(Arena *arena, SweepCost *cost, const SweptCase *swept) {
+    SlowCase slow = {swept->result.name, swept->reference.seconds + swept->candidate.seconds,
+                     swept->reference.cpu + swept->candidate.cpu};
+    VEC_EACH (known, &cost->slowest) {
+        if (slow.seconds > known->seconds) {
+            SlowCase faster = *known;
+            *known = slow;
+            slow = faster;
+        }
+    }
+    if (cost->slowest.count < SLOWEST_COUNT)
+        VEC_PUSH(arena, &cost->slowest, slow);
+}
+
+static Cases list_cases(Sweeper *sweeper) {
+    Cases cases = {0};
+    VEC_EACH (name, sweeper->request->cases) {
+        Case *one = ARENA_NEW(&sweeper->own, Case);
+        one->swept.result.name = *name;
+        one->site = invoker_case_site(&sweeper->invoker, &sweeper->own, *name, cases.count);
+        VEC_PUSH(&sweeper->own, &cases, one);
+    }
+    return cases;
+}
+
+static bool sweep_on_stage(Sweeper *sweeper, Error *error) {
+    const SweepRequest *request = sweeper->request;
+    Sweep *sweep = sweeper->sweep;
+    sweeper->invoker = invoker_for(request->suite, request->candidate, sweeper->stage.work);
+    Cases all = sweeper->cases = list_cases(sweeper);
+    size_t workers = (size_t)request->jobs < all.count ? (size_t)request->jobs : all.count;
+    bool ok = spool_open(path_join(&sweeper->own, sweeper->stage.work, "outputs"), &sweeper->spool,
+                         error) &&
+              pool_open(&sweeper->own, workers, &sweeper->pool, error) &&
+              run_both_sides(sweeper, error);
+    sweep->cost.own = pool_keepers_cpu(&sweeper->pool);
+    pool_close(&sweeper->pool);
+    spool_close(&sweeper->spool);
+    VEC_EACH (one, &all)
+        if ((*one)->compared)
+            note_if_slow(sweeper->arena, &sweep->cost,
+                         VEC_PUSH(sweeper->arena, &sweep->cases, (*one)->swept));
+    VEC_EACH (name, &sweeper->stage.loan.withheld)
+        VEC_PUSH(sweeper->arena, &sweep->withheld, *name);
+    return ok;
+}
+
+static double own_cpu(void) {
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
+bool sweep_run(Arena *arena, const SweepRequest *request, Sweep *sweep, Error *error) {
+    Sweeper sweeper = {.arena = arena, .request = request, .sweep = sweep};
+    double began = clock_now(), cpu_before = own_cpu();
+    Error later;
+    *sweep = (Sweep){.cost.jobs = request->jobs};
+    bool ok = stage_open(&sweeper.own, request->candidate, request->base, request->cases,
+                         request->changed_paths, &sweeper.stage, error) &&
+              sweep_on_stage(&sweeper, error);
+    ok = stage_close(&sweeper.stage, ok ? error : &later) && ok;
+    sweep->cost.seconds = clock_now() - began;
+    sweep->cost.own += own_cpu() - cpu_before;
+    arena_free(&sweeper.own);
+    return ok;
+}

@@ -1,0 +1,39 @@
+// A sweep: every case under the reference, then every case under the candidate.
+#pragma once
+
+#include "model/event.h"
+#include "model/finding.h"
+#include "model/suite_result.h"
+#include "tree/site.h"
+
+typedef struct {
+    const Suite *suite;
+    const Strings *cases; // sorted, and at least one
+    const Site *candidate;
+    const Site *base; // built; NULL when the suite has its own reference
+    const Strings *changed_paths;
+    int jobs;
+    double deadline; // on clock_now, after which no case is started; 0 for none
+    const EventSink *events;
+} SweepRequest;
+
+// What one side's run of one case took.
+typedef struct {
+    double seconds, cpu, memory, output;
+} CaseCost;
+
+typedef struct {
+    CaseResult result;
+    CaseCost reference, candidate;
+} SweptCase;
+
+typedef struct {
+    VEC(SweptCase) cases; // those that both sides ran, in the request's order
+    SweepCost cost;
+    bool reference_missing; // that is why it failed
+    Strings withheld;       // as in Loan
+    Warnings warnings;
+} Sweep;
+
+// When it fails, as after a signal, `sweep` still holds what was compared.
+MUST_CHECK bool sweep_run(Arena *arena, const SweepRequest *request, Sweep *sweep, Error *error);
