@@ -15,5 +15,5 @@ const bool feature_landed[FEATURE_COUNT] = {
 
     [FEATURE_EXPLAIN] = false,
 
-    [FEATURE_CONFORMANCE] = false,
+    [FEATURE_CONFORMANCE] = true,
 };

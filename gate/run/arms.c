@@ -18,7 +18,7 @@ typedef struct {
     const Command *command;
     const Surroundings *surroundings;
     const char *owner; // the first item that needs it; NULL for the policy's own
-    bool base_must_pass;
+    bool base_needs_it, base_must_pass;
     bool base_failed;
 } Step;
 
@@ -32,7 +32,8 @@ typedef struct {
     Listing base_files, candidate_files;
     int64_t file_time; // of every file, so that make finds none newer than another
     VEC(Step) steps;
-    size_t *item_steps; // for each item, its step's index plus one; 0 for none
+    size_t *item_steps;             // for each item, its step's index plus one; 0 for none
+    bool needs_base, needs_control; // suites need no control, and some no base
     bool base_unusable;
 } Builder;
 
@@ -63,7 +64,9 @@ static bool list_files(Builder *builder, Error *error) {
     Strings left_empty = {0};
     if (!repo_list_files(arena, plan->repo, plan->candidate_revision, &builder->candidate_files,
                          &left_empty, error) ||
-        !repo_list_files(arena, plan->repo, plan->base_revision, &base, &left_empty, error))
+        !repo_list_files(arena, plan->repo,
+                         builder->needs_base ? plan->base_revision : plan->candidate_revision,
+                         &base, &left_empty, error))
         return false;
     builder->base_files =
         overlay_apply(arena, &base, &builder->candidate_files, &plan->policy.overlay);
@@ -96,8 +99,13 @@ static void list_steps(Builder *builder) {
     Arena *arena = &builder->own;
     Map by_key = {0};
     Step top = {.command = &plan->policy.build, .surroundings = &plan->policy.surroundings};
-    VEC_EACH (item, &plan->items)
-        top.base_must_pass |= item->selected && !item->added;
+    VEC_EACH (item, &plan->items) {
+        bool needs_base = item->selected && plan_item_needs_base(item);
+        top.base_must_pass |= needs_base && !item->added;
+        builder->needs_base |= needs_base;
+        builder->needs_control |= item->selected && item->benchmark;
+    }
+    top.base_needs_it = builder->needs_base;
     if (command_is_set(top.command))
         VEC_PUSH(arena, &builder->steps, top);
     builder->item_steps = ARENA_ARRAY(arena, size_t, plan->items.count + 1);
@@ -114,7 +122,8 @@ static void list_steps(Builder *builder) {
             map_put(arena, &by_key, key, index);
             shared = VEC_PUSH(arena, &builder->steps, step);
         }
-        shared->base_must_pass |= !item->added;
+        shared->base_needs_it |= plan_item_needs_base(item);
+        shared->base_must_pass |= plan_item_needs_base(item) && !item->added;
         builder->item_steps[i] = index + 1;
     }
 }
@@ -148,10 +157,13 @@ static bool run_step(Builder *builder, Arm arm, const Step *step, Error *error) 
 static bool make_arm(Builder *builder, Arm arm, Error *error) {
     const Listing *files = arm == ARM_CANDIDATE ? &builder->candidate_files : &builder->base_files;
     double started = clock_now();
+    if (arm != ARM_CANDIDATE && !builder->needs_base)
+        return true;
     if (!listing_write(files, builder->arms->sites[arm].tree, builder->file_time, error))
         return false;
     VEC_EACH (step, &builder->steps) {
-        if ((arm == ARM_CONTROL && step->base_failed) || run_step(builder, arm, step, error))
+        if ((arm != ARM_CANDIDATE && (step->base_failed || !step->base_needs_it)) ||
+            run_step(builder, arm, step, error))
             continue;
         if (arm != ARM_BASE || step->base_must_pass || error->kind != ERROR_BUILD)
             return false;
@@ -185,6 +197,8 @@ static const char *find_anchor(Builder *builder) {
 }
 
 static bool make_control(Builder *builder, Error *error) {
+    if (!builder->needs_control)
+        return true;
     const Site *base = &builder->arms->sites[ARM_BASE],
                *control = &builder->arms->sites[ARM_CONTROL];
     const char *anchor =

@@ -97,7 +97,11 @@ static bool build(Gate *gate, Error *error) {
 
 bool gate_measure(Gate *gate, Error *error) {
     describe_plan(gate);
-    bool ok = !count_selected(gate->plan, NULL) || build(gate, error);
+    Suites suites = {gate->arena,         gate->plan,     gate->record,
+                     gate->suite_options, gate->deadline, gate->events};
+    bool ok = suites_begin(&suites, error) &&
+              (!count_selected(gate->plan, NULL) || build(gate, error)) &&
+              suites_find_cases(&suites, &gate->arms, error);
     VEC_EACH (item, &gate->plan->items) {
         if (item->other_shard || !item->benchmark)
             continue;
@@ -106,7 +110,8 @@ bool gate_measure(Gate *gate, Error *error) {
         else
             list_unmeasured(gate, item);
     }
-    return ok;
+    // Last, since cases load the machine and may write into the arms.
+    return ok && suites_sweep(&suites, &gate->arms, error);
 }
 
 void gate_close(Gate *gate) {

@@ -4,6 +4,7 @@
 #include "run/arms.h"
 #include "run/record.h"
 #include "run/rounds.h"
+#include "run/suites.h"
 
 typedef struct {
     Arena *arena;
@@ -11,6 +12,7 @@ typedef struct {
     RunRecord *record;
     double deadline; // on clock_now; 0 for none
     const EventSink *events;
+    SuiteOptions suite_options;
     Arms arms; // built by gate_measure, when anything is selected
 } Gate;
 

@@ -44,6 +44,14 @@ static bool choose_candidate(Planning *planning, Error *error) {
     return true;
 }
 
+static bool can_do_without_base(const Planning *planning) {
+    const PlanOptions *options = planning->options;
+    VEC_EACH (suite, &planning->plan->policy.suites)
+        if (suite->enabled && !command_is_set(&suite->reference))
+            return false;
+    return options->suites_only && !options->policy_from_base;
+}
+
 static bool choose_base(Planning *planning, const char *policy_base, Error *error) {
     Plan *plan = planning->plan;
     CiEnvironment ci = cienv_detect(planning->arena);
@@ -56,8 +64,14 @@ static bool choose_base(Planning *planning, const char *policy_base, Error *erro
                              .ci = &ci,
                              .now = time(NULL)};
     ChosenCommit choice;
-    if (!base_choose(planning->arena, &question, &choice, error) ||
-        !describe_side(planning, &choice, &plan->base, error))
+    if (!base_choose(planning->arena, &question, &choice, error)) {
+        if (question.base || question.target || !can_do_without_base(planning))
+            return false;
+        choice =
+            (ChosenCommit){plan->candidate.commit,
+                           "the candidate itself, as no other was found and no suite needs one"};
+    }
+    if (!describe_side(planning, &choice, &plan->base, error))
         return false;
     plan->base_revision = plan->base.commit;
     return true;
@@ -98,7 +112,7 @@ static bool find_changes(Planning *planning, Error *error) {
 static bool check_same_commit(Planning *planning, Error *error) {
     Plan *plan = planning->plan;
     const PlanOptions *options = planning->options;
-    if (!text_equal(plan->base_revision, plan->candidate_revision))
+    if (!text_equal(plan->base_revision, plan->candidate_revision) || can_do_without_base(planning))
         return true;
     bool measuring = false;
     VEC_EACH (item, &plan->items)
@@ -126,7 +140,7 @@ static bool check_same_commit(Planning *planning, Error *error) {
 bool plan_make(Arena *arena, const PlanOptions *options, const EventSink *events, Plan *plan,
                Error *error) {
     Planning planning = {.arena = arena, .options = options, .events = events, .plan = plan};
-    *plan = (Plan){0};
+    *plan = (Plan){.policy_from_base = options->policy_from_base};
     if (!repo_open(".", &plan->repo, error))
         return false;
     plan->root = text_copy(arena, repo_root(plan->repo));
@@ -141,4 +155,8 @@ bool plan_make(Arena *arena, const PlanOptions *options, const EventSink *events
 void plan_close(Plan *plan) {
     repo_close(plan->repo);
     plan->repo = NULL;
+}
+
+bool plan_item_needs_base(const PlanItem *item) {
+    return item->benchmark || !command_is_set(&item->suite->reference);
 }

@@ -12,6 +12,7 @@ typedef struct {
     bool policy_from_base;
     const char *profile;
     bool all;
+    bool suites_only; // every enabled conformance suite, and no benchmark
     Strings only;
     int shard_index, shard_count; // from 1; 0 without --shard
 } PlanOptions;
@@ -44,6 +45,7 @@ typedef struct {
     Strings changed_paths;
     Policy policy;
     const char *policy_name, *policy_digest;
+    bool policy_from_base;
     Acceptances acceptances; // in force
     VEC(PlanItem) items;     // every benchmark and suite, in the policy's order
     Shard *shard;
@@ -54,3 +56,6 @@ typedef struct {
 MUST_CHECK bool plan_make(Arena *arena, const PlanOptions *options, const EventSink *events,
                           Plan *plan, Error *error);
 void plan_close(Plan *plan);
+
+// Whether the base runs it, as it does all but a suite with a `reference` of its own.
+bool plan_item_needs_base(const PlanItem *item);

@@ -15,8 +15,9 @@ static bool is_enabled(const PlanItem *item) {
 static void list_items(Planning *planning) {
     Plan *plan = planning->plan;
     VEC_EACH (benchmark, &plan->policy.benchmarks)
-        VEC_PUSH(planning->arena, &plan->items,
-                 (PlanItem){.benchmark = benchmark, .name = benchmark->name});
+        if (!planning->options->suites_only)
+            VEC_PUSH(planning->arena, &plan->items,
+                     (PlanItem){.benchmark = benchmark, .name = benchmark->name});
     VEC_EACH (suite, &plan->policy.suites)
         VEC_PUSH(planning->arena, &plan->items, (PlanItem){.suite = suite, .name = suite->name});
 }
@@ -79,6 +80,24 @@ static void mark_for_tracing(Planning *planning) {
     }
 }
 
+static bool select_every_suite(Planning *planning, Error *error) {
+    bool any = false;
+    VEC_EACH (item, &planning->plan->items) {
+        item->selected = is_enabled(item);
+        item->reason = item->selected ? "it was asked for" : item->reason;
+        any |= item->selected;
+    }
+    if (any)
+        return true;
+    error_set(error, ERROR_POLICY, "%s has no conformance suite%s", planning->plan->policy_name,
+              planning->plan->items.count ? " that is enabled" : "");
+    return HINT(error, "%s",
+                planning->plan->items.count
+                    ? "choose a --profile that enables one"
+                    : "add one, such as `conformance: {specs: {cases: \"spec/*.rb\", run: "
+                      "\"./interp {case}\"}}`");
+}
+
 // A row's name, NAME/ROW, stands for the benchmark that gives the row.
 static bool is_named_by(const PlanItem *item, const char *glob) {
     size_t length = strlen(item->name);
@@ -91,19 +110,20 @@ static bool is_named_by(const PlanItem *item, const char *glob) {
 static bool check_filter(const Planning *planning, const char *glob, Error *error) {
     Strings names = {0};
     const PlanItem *disabled = NULL;
+    const char *noun = planning->options->suites_only ? "suite" : "benchmark";
     VEC_EACH (item, &planning->plan->items) {
         if (is_named_by(item, glob) && is_enabled(item))
             return true;
         disabled = is_named_by(item, glob) ? item : disabled;
     }
     if (disabled) {
-        error_set(error, ERROR_USAGE, "--only %s matches no benchmark that is enabled", glob);
+        error_set(error, ERROR_USAGE, "--only %s matches no %s that is enabled", glob, noun);
         return HINT(error, "%s has `enabled: false`; choose a --profile that enables it",
                     disabled->name);
     }
     VEC_EACH (item, &planning->plan->items)
         VEC_PUSH(planning->arena, &names, item->name);
-    error_set(error, ERROR_USAGE, "--only %s matches no benchmark", glob);
+    error_set(error, ERROR_USAGE, "--only %s matches no %s", glob, noun);
     const char *nearest = text_nearest(glob, names.items, names.count);
     return nearest ? HINT(error, "did you mean %s?", nearest)
                    : HINT(error, "`perfgate select` lists them");
@@ -167,7 +187,8 @@ bool plan_select(Planning *planning, Error *error) {
     mark_added(planning);
     select_reached(planning);
     mark_for_tracing(planning);
-    if (!apply_filters(planning, error))
+    if ((planning->options->suites_only && !select_every_suite(planning, error)) ||
+        !apply_filters(planning, error))
         return false;
     if (planning->options->shard_count > 0)
         apply_shard(planning);

@@ -1,0 +1,82 @@
+#include "cli/finish.h"
+#include "cli/measure_options.h"
+#include "cli/plan_options.h"
+#include "run/gate.h"
+
+#define JOB_LIMIT 512
+
+static const CliOption conform_option_table[] = {
+    {.name = "jobs", .value = "N", .help = "run this many cases at once (default: one a core)"},
+    {.name = "update", .help = "write what the sweep finds to each suite's record"},
+    {0},
+};
+
+// With the commits pinned, so that it means the same after the branches have moved.
+static const char *repeat_sweep(Cli *cli, const Plan *plan) {
+    static const char *const left_out[] = {"base", "target", "candidate", "seed",
+                                           "out",  "json",   "update",    NULL};
+    Strings words = {0};
+    VEC_PUSH(cli->arena, &words,
+             text_format(cli->arena, "perfgate conform --base %.12s", plan->base.commit));
+    if (!cli_flag(cli, "worktree"))
+        VEC_PUSH(cli->arena, &words,
+                 text_format(cli->arena, "--candidate %.12s", plan->candidate.commit));
+    cli_add_given_options(cli, left_out, &words);
+    return text_join(cli->arena, &words, " ");
+}
+
+static bool sweep_plan(Cli *cli, Gate *gate, const char *out, Error *error) {
+    RunRecord *record = gate->record;
+    if (!record_open_folder(cli->arena, gate->plan->root, out, record, error))
+        return false;
+    record->result.profile = cli_text(cli, "profile");
+    record->result.repeat = repeat_sweep(cli, gate->plan);
+    bool ok = gate_measure(gate, error);
+    gate_close(gate);
+    return cli_finish_run(cli, record, ok, error);
+}
+
+static bool run_conform(Cli *cli, Error *error) {
+    PlanOptions plan_options;
+    MeasureOptions options;
+    SuiteOptions suite_options = {.update = cli_flag(cli, "update"), .named = true};
+    if (!cli_plan_options(cli, &plan_options, error) ||
+        !cli_measure_options(cli, &options, error) ||
+        !cli_integer(cli, "jobs", 1, JOB_LIMIT, &suite_options.jobs, error))
+        return false;
+    plan_options.suites_only = true;
+    RunRecord record;
+    record_begin(cli->arena, options.seed, &record);
+    Plan plan;
+    Gate gate = {.arena = cli->arena,
+                 .plan = &plan,
+                 .record = &record,
+                 .deadline = options.deadline,
+                 .events = &cli->events,
+                 .suite_options = suite_options};
+    bool ok = plan_make(cli->arena, &plan_options, &cli->events, &plan, error) &&
+              sweep_plan(cli, &gate, options.out, error);
+    plan_close(&plan);
+    return ok;
+}
+
+const CliCommand conform_command = {
+    .name = "conform",
+    .group = GROUP_GATE,
+    .summary = "run the conformance suites: does the candidate still give the right answers?",
+    .description =
+        "Runs each case of each enabled suite under its reference and under the candidate,\n"
+        "whatever the change reaches, and compares standard output and exit status. A case\n"
+        "is MATCH, DIFF, CRASH or STOPPED.\n"
+        "\n"
+        "Exits 1 when a case is worse than in the suite's record or, if the record lacks\n"
+        "it, does not match. Exits 2 when there is no verdict, as when the reference is\n"
+        "missing or cannot finish a case.\n"
+        "\n"
+        "Examples:\n"
+        "  perfgate conform --target main\n"
+        "  perfgate conform --worktree --only specs --jobs 8\n"
+        "  perfgate conform --update\n",
+    .options = {conform_option_table, plan_option_table, measure_option_table},
+    .run = run_conform,
+};

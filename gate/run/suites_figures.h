@@ -1,0 +1,10 @@
+// cases.jsonl in the run folder: what each case took on each side, which a record never holds.
+#pragma once
+
+#include "conform/sweep.h"
+
+// Removes an earlier run's, in the same folder.
+void suite_figures_clear(const char *folder);
+
+MUST_CHECK bool suite_figures_append(const char *folder, const char *suite, const Sweep *sweep,
+                                     Error *error);
