@@ -143,13 +143,25 @@ static size_t shell_advance(ShellState *state, const char *text, const char *at)
     return length;
 }
 
-// Inside quotes, they are closed around the value and opened again.
-static void add_shell_value(Buffer *out, char inside, const char *value) {
+static const char *with_backslashes(Arena *arena, const char *text, const char *before) {
+    Buffer out = {.arena = arena};
+    for (; *text; text++)
+        buffer_format(&out, "%s%c", strchr(before, *text) ? "\\" : "", *text);
+    return buffer_text(&out);
+}
+
+// Inside quotes, they are closed around the value and opened again. The shell takes one layer of
+// backslashes off what stands in backquotes before it looks at any quotes.
+static void add_shell_value(Buffer *out, const ShellState *state, const char *value) {
     const char *word = text_shell_quote(out->arena, value);
+    char inside = innermost(state);
     if ((inside == '\'' || inside == '"') && word != value)
-        buffer_format(out, "%c%s%c", inside, word, inside);
-    else
-        buffer_add(out, word);
+        word = text_format(out->arena, "%c%s%c", inside, word, inside);
+    for (size_t level = state->depth; level--;)
+        if (state->open[level] == '`')
+            word = with_backslashes(out->arena, word,
+                                    level && state->open[level - 1] == '"' ? "\\`$\"" : "\\`$");
+    buffer_add(out, word);
 }
 
 static bool expand_for_shell(const Expansion *expansion, const char *text, const char **script) {
@@ -160,7 +172,7 @@ static bool expand_for_shell(const Expansion *expansion, const char *text, const
         if ((at == text || at[-1] != '$') && !read_placeholder(expansion, &at, &value))
             return false;
         if (value) {
-            add_shell_value(&out, innermost(&state), value);
+            add_shell_value(&out, &state, value);
             continue;
         }
         size_t length = shell_advance(&state, text, at);
