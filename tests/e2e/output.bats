@@ -17,7 +17,9 @@ on_terminal() {
     [[ $output == "perfgate "[0-9]* ]]
     gate --help
     expect_status 0
-    for command in $(grep -oE '^  [a-z]+' <<<"$output"); do
+    mapfile -t commands < <(grep -oP '^  \K[a-z]+' <<<"$output")
+    ((${#commands[@]} > 3))
+    for command in "${commands[@]}"; do
         gate "$command" --help
         expect_status 0
         expect_output "Usage: perfgate $command"
