@@ -2,9 +2,11 @@
 
 #include <math.h>
 
-enum { MOST_WITNESS_ROUNDS = 8 };
-// Solo rounds are the noisy ones, and a false alarm costs a whole measurement.
-#define ALARM_RISK 0.04
+enum { MOST_WITNESS_ROUNDS = 16 };
+// Solo rounds are the noisy ones, and a false alarm costs a whole measurement. So it takes strong
+// evidence while there are witness rounds to come.
+#define EARLY_ALARM_RISK 0.005
+#define LAST_ALARM_RISK 0.05
 #define MARGIN 0.6
 
 static Testimony on_limit(const Question *solo, const Judgement *judgement) {
@@ -19,11 +21,11 @@ static Testimony on_change(const Question *solo) {
     size_t within = judge_count_within(solo, 1);
     if (within > rounds || !rounds)
         return WITNESS_AGREES;
-    if (comparison_tail(2, rounds, within) <= ALARM_RISK)
-        return WITNESS_DISAGREES;
+    double chance = comparison_tail(2, rounds, within);
     if (rounds < MOST_WITNESS_ROUNDS)
-        return WITNESS_UNSURE;
-    return judge_count_within(solo, 2) < rounds ? WITNESS_DISAGREES : WITNESS_AGREES;
+        return chance <= EARLY_ALARM_RISK ? WITNESS_DISAGREES : WITNESS_UNSURE;
+    return chance <= LAST_ALARM_RISK || judge_count_within(solo, 2) < rounds ? WITNESS_DISAGREES
+                                                                             : WITNESS_AGREES;
 }
 
 static Testimony on_metric(const RowTally *row, const MetricTally *metric) {

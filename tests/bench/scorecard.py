@@ -24,12 +24,12 @@ TOOLS = ["perfgate", "hyperfine", "rotating median", "rotating Mann-Whitney"]
 Workload = collections.namedtuple("Workload", "amount command single_cpu")
 WORKLOADS = {
     "native": Workload(80, lambda n: [rig.WORKLOAD, "compute", n], True),
-    "python": Workload(300, lambda n: [sys.executable, str(rig.ROOT / "fixtures/workloads/words.py"), n], True),
-    "memory": Workload(25, lambda n: [rig.WORKLOAD, "memory", n], False),
-    "jvm": Workload(800, lambda n: ["java", "-cp", str(rig.BUILD / "fixtures/workloads"), "Words", n], False),
-    "pipeline": Workload(200, lambda n: ["sh", "-c", f"'{rig.WORKLOAD}' lines {n} | gzip -1 | wc -c"], False),
-    "threads": Workload(80, lambda n: [rig.WORKLOAD, "threads", n, "2"], False),
-    "fsync": Workload(400, lambda n: [rig.WORKLOAD, "fsync", n], False),
+    "python": Workload(150, lambda n: [sys.executable, str(rig.ROOT / "fixtures/workloads/words.py"), n], True),
+    "memory": Workload(15, lambda n: [rig.WORKLOAD, "memory", n], False),
+    "jvm": Workload(400, lambda n: ["java", "-cp", str(rig.BUILD / "fixtures/workloads"), "Words", n], False),
+    "pipeline": Workload(120, lambda n: ["sh", "-c", f"'{rig.WORKLOAD}' lines {n} | gzip -1 | wc -c"], False),
+    "threads": Workload(50, lambda n: [rig.WORKLOAD, "threads", n, "2"], False),
+    "fsync": Workload(250, lambda n: [rig.WORKLOAD, "fsync", n], False),
     "3ms": Workload(2, lambda n: [rig.WORKLOAD, "compute", n], False),
 }
 
