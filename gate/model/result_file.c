@@ -74,7 +74,7 @@ static const JsonField machine_fields[] = {
     {JSON_FIELD(Machine, memory), JSON_NUMBER}, {JSON_FIELD(Machine, architecture), JSON_TEXT},
     {JSON_FIELD(Machine, kernel), JSON_TEXT},
 };
-static const JsonShape machine_shape = JSON_SHAPE(Machine, machine_fields);
+const JsonShape machine_shape = JSON_SHAPE(Machine, machine_fields);
 
 static const JsonField shard_fields[] = {
     {JSON_FIELD(Shard, index), JSON_INT, .required = true},

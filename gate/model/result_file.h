@@ -3,6 +3,8 @@
 
 #include "model/result.h"
 
+extern const JsonShape machine_shape;
+
 NEVER_NULL char *result_to_json(Arena *arena, const Result *result);
 MUST_CHECK bool result_from_json(Arena *arena, Bytes text, Result *result, Error *error);
 

@@ -5,13 +5,31 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { FEW = 256 };
+
 static int compare_numbers(const void *left, const void *right) {
     double first = *(const double *)left, second = *(const double *)right;
     return (first > second) - (first < second);
 }
 
+// Shell's sort: on a list of rounds it is several times quicker than qsort's calls.
+static void sort_few(double *values, size_t count) {
+    static const size_t gaps[] = {57, 23, 10, 4, 1};
+    for (size_t pass = 0; pass < COUNT_OF(gaps); pass++) {
+        for (size_t gap = gaps[pass], next = gap; next < count; next++) {
+            double value = values[next];
+            size_t place = next;
+            for (; place >= gap && values[place - gap] > value; place -= gap)
+                values[place] = values[place - gap];
+            values[place] = value;
+        }
+    }
+}
+
 void stats_sort(double *values, size_t count) {
-    if (count > 1)
+    if (count <= FEW)
+        sort_few(values, count);
+    else
         qsort(values, count, sizeof *values, compare_numbers);
 }
 
@@ -28,7 +46,10 @@ double stats_sorted_quantile(const double *sorted, size_t count, double fraction
 
 double stats_quantile(const double *values, size_t count, double fraction) {
     Arena arena = {0};
-    double *sorted = arena_copy(&arena, values, count * sizeof *values);
+    double few[FEW];
+    double *sorted = count <= FEW ? few : ARENA_ARRAY(&arena, double, count);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = values[i];
     stats_sort(sorted, count);
     double quantile = stats_sorted_quantile(sorted, count, fraction);
     arena_free(&arena);

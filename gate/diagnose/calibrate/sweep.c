@@ -1,0 +1,188 @@
+// Whole rounds are drawn with replacement, so what the arms of a round share stays shared. Every
+// cell starts from the same seed: cells then differ by their settings and not by their luck.
+#include "diagnose/calibrate/sweep.h"
+
+#include "base/random.h"
+#include "stats/summary.h"
+#include "verdict/judge.h"
+
+#include <math.h>
+
+static const int swept_rounds[] = {1, 2, 3, 5, 8, 16, 32, 64};
+static const int recommended_rounds[] = {8, 16, RECOMMENDED_MAX_ROUNDS / 2};
+// The last is shown only where it is the one recommended.
+static const double thresholds[] = {0.02, 0.05, 0.10, 0.20, 0.40};
+
+enum {
+    MOST_WRONG = CALIBRATION_DECISIONS / 100,
+    MOST_INCONCLUSIVE = CALIBRATION_DECISIONS / 20,
+};
+
+// One cell being scored.
+typedef struct {
+    const Sweep *sweep;
+    bool warmup_kept;
+    size_t rounds; // that the median rule sees
+    Criteria criteria;
+    Rulebook rulebook;
+    Paired drawn;
+    Random random;
+} Trial;
+
+static Trial trial_make(Arena *arena, const Sweep *sweep, const SweepCell *cell) {
+    RulebookTerms terms = {sweep->confidence, sweep->tests, cell->rounds, cell->rounds, false};
+    Trial trial = {
+        .sweep = sweep,
+        .warmup_kept = cell->warmup_kept,
+        .rounds = (size_t)cell->rounds,
+        .criteria = {fmax(cell->threshold, sweep->floor), NAN, NAN, NAN, NAN, sweep->better, true},
+        .rulebook = rulebook_make(arena, terms),
+        .random = {sweep->seed}};
+    EACH_ARM (arm)
+        for (size_t i = 0; i < trial.rulebook.required; i++)
+            VEC_PUSH(arena, &trial.drawn.values[arm], 0);
+    return trial;
+}
+
+static const PoolRound *any_round(Trial *trial) {
+    const Pool *pool = &trial->sweep->pool;
+    const PoolRounds *rounds =
+        trial->warmup_kept && pool->uncut.count ? &pool->uncut : &pool->measured;
+    return &rounds->items[random_below(&trial->random, rounds->count)];
+}
+
+// Warm-up rounds that are kept come first, as they did.
+static PoolRound round_at(Trial *trial, size_t index) {
+    const Pool *pool = &trial->sweep->pool;
+    bool cold = trial->warmup_kept && !pool->uncut.count && index < pool->warmup.count;
+    return cold ? pool->warmup.items[index] : *any_round(trial);
+}
+
+// A third arm of the base's code, from another round's gap between base and control. At this
+// distance from their middle, the three gaps have the same variance.
+static double third_arm(Trial *trial, const PoolRound *round) {
+    const PoolRound *other = any_round(trial);
+    double gap = other->logs[ARM_CONTROL] - other->logs[ARM_BASE];
+    double side = random_below(&trial->random, 2) ? 1 : -1;
+    return (round->logs[ARM_BASE] + round->logs[ARM_CONTROL] + side * sqrt(3) * gap) / 2;
+}
+
+// Roles are dealt afresh in each round, or the chance difference between the arms of a short run
+// would pass for a bias. Where there is a real one, they are dealt once for the whole decision.
+static void draw_identical(Trial *trial) {
+    size_t deal = 0;
+    for (size_t i = 0; i < trial->rulebook.required; i++) {
+        PoolRound round = round_at(trial, i);
+        if (!trial->sweep->pool.identical)
+            round.logs[ARM_CANDIDATE] = third_arm(trial, &round);
+        if (!i || !trial->sweep->arm_biased)
+            deal = random_below(&trial->random, (size_t)2 * ARM_COUNT);
+        EACH_ARM (arm)
+            trial->drawn.values[arm].items[i] =
+                exp(round.logs[(deal + arm * (1 + deal / ARM_COUNT)) % ARM_COUNT]);
+    }
+}
+
+static void draw_as_measured(Trial *trial) {
+    for (size_t i = 0; i < trial->rulebook.required; i++) {
+        PoolRound round = round_at(trial, i);
+        EACH_ARM (arm)
+            trial->drawn.values[arm].items[i] = exp(round.logs[arm]);
+    }
+}
+
+static double worse_sign(const Trial *trial) {
+    return trial->criteria.better == BETTER_HIGHER ? -1 : 1;
+}
+
+static void worsen_candidate(Trial *trial) {
+    VEC_EACH (value, &trial->drawn.values[ARM_CANDIDATE])
+        *value *= 1 + worse_sign(trial) * 2 * trial->criteria.threshold;
+}
+
+static bool median_rule_is_red(const Trial *trial) {
+    double base = stats_median(trial->drawn.values[ARM_BASE].items, trial->rounds);
+    double candidate = stats_median(trial->drawn.values[ARM_CANDIDATE].items, trial->rounds);
+    return worse_sign(trial) * (candidate / base - 1) > trial->criteria.threshold * (1 + 1e-9);
+}
+
+static Status gate_status(Trial *trial) {
+    Question question = {&trial->drawn, &trial->criteria, NAN, 1, true};
+    return judge(&trial->rulebook, &question).status;
+}
+
+static void score_decision(Trial *trial, SweepCell *cell) {
+    draw_identical(trial);
+    Status unchanged = gate_status(trial);
+    cell->perfgate.false_reds += unchanged == STATUS_REGRESSED;
+    cell->perfgate.inconclusive += unchanged == STATUS_INCONCLUSIVE;
+    cell->median_rule.false_reds += median_rule_is_red(trial);
+    worsen_candidate(trial);
+    Status worse = gate_status(trial);
+    cell->perfgate.false_greens += worse != STATUS_REGRESSED;
+    cell->perfgate.false_oks += worse != STATUS_REGRESSED && worse != STATUS_INCONCLUSIVE;
+    cell->median_rule.false_greens += !median_rule_is_red(trial);
+    cell->median_rule.false_oks = cell->median_rule.false_greens;
+}
+
+static bool is_good_enough(const RuleScore *score) {
+    return score->false_reds <= MOST_WRONG && score->false_greens <= MOST_WRONG &&
+           score->inconclusive <= MOST_INCONCLUSIVE;
+}
+
+static bool carries(const Sweep *sweep, double threshold, int rounds) {
+    Arena arena = {0};
+    SweepCell cell = {.rounds = rounds, .threshold = threshold};
+    Trial trial = trial_make(&arena, sweep, &cell);
+    for (int i = 0; i < CALIBRATION_DECISIONS && is_good_enough(&cell.perfgate); i++)
+        score_decision(&trial, &cell);
+    arena_free(&arena);
+    return is_good_enough(&cell.perfgate);
+}
+
+int sweep_rounds_needed(const Sweep *sweep, double threshold) {
+    for (size_t i = 0; i < COUNT_OF(recommended_rounds); i++) {
+        if (!carries(sweep, threshold, recommended_rounds[i]))
+            continue;
+        RulebookTerms terms = {sweep->confidence, sweep->tests, recommended_rounds[i],
+                               RECOMMENDED_MAX_ROUNDS, false};
+        return (int)rulebook_make(NULL, terms).required;
+    }
+    return 0;
+}
+
+Setting sweep_recommend(const Sweep *sweep) {
+    Setting setting = {0};
+    for (size_t i = 0; i < COUNT_OF(thresholds) && !setting.rounds; i++)
+        setting = (Setting){thresholds[i], sweep_rounds_needed(sweep, thresholds[i])};
+    return setting;
+}
+
+static SweepCell scored(const Sweep *sweep, SweepCell cell) {
+    Arena arena = {0};
+    Trial trial = trial_make(&arena, sweep, &cell);
+    cell.rounds_taken = (int)trial.rulebook.required;
+    for (int i = 0; i < CALIBRATION_DECISIONS; i++)
+        score_decision(&trial, &cell);
+    for (int i = 0; sweep->has_real_change && i < CALIBRATION_DECISIONS; i++) {
+        draw_as_measured(&trial);
+        cell.perfgate.real_change_reds += gate_status(&trial) == STATUS_REGRESSED;
+        cell.median_rule.real_change_reds += median_rule_is_red(&trial);
+    }
+    arena_free(&arena);
+    return cell;
+}
+
+SweepCells sweep_cells(Arena *arena, const Sweep *sweep, double also) {
+    SweepCells cells = {0};
+    size_t usual = COUNT_OF(thresholds) - 1, columns = usual + (also >= thresholds[usual]);
+    bool has_warmup = sweep->pool.uncut.count || sweep->pool.warmup.count;
+    for (int kept = 0; kept <= has_warmup; kept++)
+        for (size_t row = 0; row < COUNT_OF(swept_rounds); row++)
+            for (size_t column = 0; column < columns; column++)
+                VEC_PUSH(arena, &cells,
+                         scored(sweep, (SweepCell){.warmup_kept = kept,
+                                                   .rounds = swept_rounds[row],
+                                                   .threshold = thresholds[column]}));
+    return cells;
+}

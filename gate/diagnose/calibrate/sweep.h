@@ -1,0 +1,29 @@
+// Decisions on rounds drawn again from a run's own, by the plain median rule and by the gate's.
+#pragma once
+
+#include "diagnose/calibrate/calibration.h"
+#include "diagnose/calibrate/pool.h"
+
+// The rounds that a recommendation allows while a verdict is open: twice the most that it requires,
+// since the noise is estimated from few.
+enum { RECOMMENDED_MAX_ROUNDS = 64 };
+
+typedef struct {
+    Pool pool;
+    Better better;
+    double floor;    // as a fraction of the typical value; NaN for none
+    bool arm_biased; // so that resampling must not average the arms out
+    bool has_real_change;
+    double confidence;
+    size_t tests; // gated metrics that share the risk of a false red
+    uint64_t seed;
+} Sweep;
+
+// The fewest rounds that carry the threshold; 0 when none do.
+int sweep_rounds_needed(const Sweep *sweep, double threshold);
+
+// The smallest threshold that is carried. Its rounds are 0 when there is none.
+Setting sweep_recommend(const Sweep *sweep);
+
+// The usual thresholds, and `also` when it is beyond them.
+SweepCells sweep_cells(Arena *arena, const Sweep *sweep, double also);
