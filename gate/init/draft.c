@@ -52,6 +52,15 @@ void draft_caution_fixed_time(Draft *draft) {
                "fixed time instead, give it a `harness` that reads its figures.");
 }
 
+void draft_leave_out(Draft *draft, const char *file) {
+    draft_step(draft,
+               text_format(
+                   draft->arena,
+                   "%s was left out: it runs for a set time, and its figures cannot be read. "
+                   "Make it print lines such as `parse 12.5 ms`, and add it with `harness: plain`.",
+                   file));
+}
+
 Strings draft_projects(const Draft *draft, const char *manifests) {
     Strings files = survey_match(draft->survey, manifests), folders = {0};
     VEC_EACH (file, &files) {
@@ -73,6 +82,17 @@ const char *file_stem(Arena *arena, const char *path) {
     return dot ? text_slice(arena, name, (size_t)(dot - name)) : name;
 }
 
+bool runs_for_fixed_time(const char *source) {
+    static const char *const signs[] = {"pyperf",         ".autorange(",      "benchmark/ips",
+                                        "tinybench",      "mitata",           "'benchmark')",
+                                        "\"benchmark\")", "from 'benchmark'", "from \"benchmark\"",
+                                        "divan::",        "cmpthese(-",       "nanobench"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (strstr(source, signs[i]))
+            return true;
+    return false;
+}
+
 // Scripts that are named as benchmarks and use no harness.
 static void find_scripts(Draft *draft) {
     static const char *const interpreters[][2] = {{"sh", "bash"}, {"py", "python3"},
@@ -80,23 +100,30 @@ static void find_scripts(Draft *draft) {
                                                   {"rb", "ruby"}, {"pl", "perl"}};
     Arena *arena = draft->arena;
     for (size_t i = 0; i < COUNT_OF(interpreters); i++) {
-        const char *globs =
-            text_replace(arena, "/bench*.X /bench*/bench*.X /bench*/run.X /scripts/bench*.X", "X",
-                         interpreters[i][0]);
+        const char *extension = interpreters[i][0];
+        const char *globs = text_replace(
+            arena, "/bench*.X /bench*/bench*.X /bench*/run.X /bench*/index.X /scripts/bench*.X",
+            "X", extension);
         Strings scripts = survey_match(draft->survey, globs);
         VEC_EACH (script, &scripts) {
+            if (runs_for_fixed_time(survey_read(arena, draft->survey, *script))) {
+                draft_leave_out(draft, *script);
+                continue;
+            }
             Proposal proposal = {.name = file_stem(arena, *script),
                                  .about = text_format(arena, "the script %s, timed whole", *script),
                                  .run = text_format(arena, "%s %s", interpreters[i][1],
                                                     text_shell_quote(arena, *script))};
-            if (text_equal(interpreters[i][0], "py"))
-                proposal.env = python_own_sources(draft);
+            if (text_equal(extension, "py"))
+                proposal.env = python_prepare(draft);
+            if (text_ends_with(extension, "js"))
+                node_prepare(draft, "");
             draft_propose(draft, proposal);
             draft_caution_fixed_time(draft);
         }
     }
-    if (draft->proposals.count && native_build_command(draft))
-        draft_build(draft, NULL, native_build_command(draft));
+    if (draft->proposals.count)
+        native_prepare(draft);
 }
 
 // Until it is edited this fails in every arm, so that it is never a pass.
@@ -105,9 +132,8 @@ static void leave_gap(Draft *draft) {
                   (Proposal){.name = "workload",
                              .about = "a placeholder, since nothing to measure was found",
                              .run = "echo 'put a command to measure in perfgate.yml' >&2; exit 1"});
-    draft_step(draft,
-               "No benchmark, test or build was found. Replace `run` in perfgate.yml with a "
-               "command that does typical work; until then `perfgate run` cannot pass.");
+    draft_step(draft, "No benchmark, test or build was found. Replace `run` in perfgate.yml with a "
+                      "command that does typical work; until then `perfgate run` cannot pass.");
 }
 
 Draft draft_for(const Survey *survey) {

@@ -44,12 +44,20 @@ void draft_build(Draft *draft, const char *dir, const char *command);
 void draft_step(Draft *draft, const char *step);
 // For a program that is timed whole, and might instead run for a set time whatever its speed.
 void draft_caution_fixed_time(Draft *draft);
+// For one that is known to, with figures that no harness reads.
+void draft_leave_out(Draft *draft, const char *file);
 
 // The folders of the files with this name, less those inside another such folder.
 Strings draft_projects(const Draft *draft, const char *manifests);
 // "go" at the root, "go-server" in server/.
 NEVER_NULL const char *draft_name(const Draft *draft, const char *kind, const char *dir);
-// Makes Python import the arm's own code, and not a copy that is installed on the machine.
-Pairs python_own_sources(const Draft *draft);
+// Whether a source uses a library that runs for a set time, so that timing it whole would pass
+// anything.
+bool runs_for_fixed_time(const char *source);
+// Adds the build of the Python project at the root. The variables returned make Python import the
+// arm's own code, and not a copy that is installed on the machine.
+Pairs python_prepare(Draft *draft);
+// Adds the build of the Node package in `dir`, if there is one.
+void node_prepare(Draft *draft, const char *dir);
 // A file's name without its folder or extension.
 NEVER_NULL const char *file_stem(Arena *arena, const char *path);

@@ -36,9 +36,18 @@ static bool create(Arena *arena, const char *name, const char *text, InitOutcome
 }
 
 static bool create_policy(Arena *arena, InitOutcome *outcome, Error *error) {
-    Survey survey = survey_take(arena, outcome->root);
+    Repo *repo = NULL;
+    if (!repo_open(outcome->root, &repo, error))
+        return false;
+    if (repo_is_bare(repo)) {
+        repo_close(repo);
+        error_set(error, ERROR_REPOSITORY, "%s is a bare repository", outcome->root);
+        return HINT(error, "run init in a checkout");
+    }
+    Survey survey = survey_take(arena, repo);
     Draft draft = draft_for(&survey);
     char *text = draft_policy_text(&draft);
+    repo_close(repo);
     Policy policy;
     if (!policy_parse(arena, POLICY_FILE_NAME, (Bytes){text, strlen(text)}, NULL, &policy, error) ||
         !create(arena, POLICY_FILE_NAME, text, outcome, error))

@@ -10,26 +10,33 @@
 typedef struct {
     const char *root, *dir;
     bool is_maven;
+    size_t files; // that use what was looked for
 } Module;
 typedef VEC(Module) Modules;
 
 static Modules modules_that_use(const Draft *draft, const char *package) {
     Strings files =
         survey_grep(draft->survey, SOURCES, text_format(draft->arena, "import %s", package));
-    Strings roots = draft_projects(draft, "pom.xml build.gradle* settings.gradle*"), seen = {0};
+    Strings roots = draft_projects(draft, "pom.xml build.gradle* settings.gradle*");
     Modules modules = {0};
+    Map places = {0};
     VEC_EACH (file, &files) {
         const char *inner = text_starts_with(*file, "src/") ? *file : strstr(*file, "/src/");
-        const char *dir = inner ? text_slice(draft->arena, *file, (size_t)(inner - *file)) : NULL;
-        if (!dir || strings_contain(&seen, dir))
+        if (!inner)
             continue;
-        VEC_PUSH(draft->arena, &seen, dir);
-        VEC_EACH (root, &roots)
-            if (path_inside(*root, *file))
-                VEC_PUSH(
-                    draft->arena, &modules,
-                    (Module){*root, dir,
-                             survey_has(draft->survey, path_in(draft->arena, dir, "pom.xml"))});
+        const char *dir = text_slice(draft->arena, *file, (size_t)(inner - *file));
+        size_t place;
+        if (map_find(&places, dir, &place)) {
+            modules.items[place].files++;
+            continue;
+        }
+        bool is_maven = survey_has(draft->survey, path_in(draft->arena, dir, "pom.xml"));
+        VEC_EACH (root, &roots) {
+            if (!path_inside(*root, *file))
+                continue;
+            map_put(draft->arena, &places, dir, modules.count);
+            VEC_PUSH(draft->arena, &modules, (Module){*root, dir, is_maven, 1});
+        }
     }
     return modules;
 }
@@ -42,6 +49,15 @@ static const char *tool(const Draft *draft, const Module *module, const char *ar
     return text_format(draft->arena, wrapped ? "./%sw %s" : "%s %s", name, arguments);
 }
 
+// Of the module and those that it needs.
+static const char *maven_build(const Draft *draft, const Module *module) {
+    const char *path = path_inside(module->root, module->dir);
+    return tool(draft, module,
+                path && *path ? text_format(draft->arena, MAVEN_GOALS " -pl %s -am",
+                                            text_shell_quote(draft->arena, path))
+                              : MAVEN_GOALS);
+}
+
 static void find_benchmarks(Draft *draft) {
     Arena *arena = draft->arena;
     Modules modules = modules_that_use(draft, "org.openjdk.jmh.annotations");
@@ -51,7 +67,8 @@ static void find_benchmarks(Draft *draft) {
                                   "org.openjdk.jmh.Main"
                                 : "-jar build/libs/*-jmh.jar";
         draft_build(draft, module->root,
-                    tool(draft, module, module->is_maven ? MAVEN_GOALS : "--no-daemon -q jmhJar"));
+                    module->is_maven ? maven_build(draft, module)
+                                     : tool(draft, module, "--no-daemon -q jmhJar"));
         if (!module->is_maven)
             draft_step(draft, "The task jmhJar comes from Gradle's plugin me.champeau.jmh.");
         draft_propose(draft, (Proposal){.name = draft_name(draft, "jmh", module->dir),
@@ -68,7 +85,7 @@ static void propose_tests(Draft *draft, const Module *module, const char *runner
                                             "target/dependency/*"};
     Proposal proposal = {.name = draft_name(draft, runner, module->dir)};
     if (module->is_maven) {
-        draft_build(draft, module->root, tool(draft, module, MAVEN_GOALS));
+        draft_build(draft, module->root, maven_build(draft, module));
         proposal.about = "each of JUnit's tests";
         proposal.dir = module->dir;
         proposal.runner = runner;
@@ -93,13 +110,28 @@ static void propose_tests(Draft *draft, const Module *module, const char *runner
     draft_propose(draft, proposal);
 }
 
+// Only the module with the most tests: the others often try the packaging, not the code.
 static void find_tests(Draft *draft) {
-    Modules modules = modules_that_use(draft, "org.junit.jupiter");
-    VEC_EACH (module, &modules)
-        propose_tests(draft, module, "junit5");
-    modules = modules_that_use(draft, "org.junit.Test");
-    VEC_EACH (module, &modules)
-        propose_tests(draft, module, "junit4");
+    static const char *const runners[][2] = {{"org.junit.jupiter", "junit5"},
+                                             {"org.junit.Test", "junit4"}};
+    Module largest = {0};
+    const char *runner = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(runners); i++) {
+        Modules modules = modules_that_use(draft, runners[i][0]);
+        count += modules.count;
+        VEC_EACH (module, &modules) {
+            if (module->files > largest.files) {
+                largest = *module;
+                runner = runners[i][1];
+            }
+        }
+    }
+    if (runner)
+        propose_tests(draft, &largest, runner);
+    if (count > 1)
+        draft_step(draft,
+                   "Only the largest set of JUnit tests was taken: add the others that matter.");
 }
 
 const Ecosystem jvm_ecosystem = {find_benchmarks, find_tests};

@@ -30,18 +30,32 @@ static bool is_named_as_benchmark(const char *name) {
            strstr(name, "_perf");
 }
 
-static void propose_program(Draft *draft, const Program *program) {
+static void add_build(Draft *draft, const NativeProject *project, const char *command) {
+    if (project->configure)
+        draft_build(draft, NULL, project->configure);
+    draft_build(draft, NULL, command);
+}
+
+static void propose_program(Draft *draft, const NativeProject *project, const Program *program) {
     Arena *arena = draft->arena;
     const char *harness = NULL;
-    bool named_so = is_named_as_benchmark(program->name);
+    bool named_so = is_named_as_benchmark(program->name), fixed_time = false;
     VEC_EACH (source, &program->sources) {
         Arena scratch = {0};
-        harness = harness ? harness : harness_in(survey_read(&scratch, draft->survey, *source));
+        const char *text = survey_read(&scratch, draft->survey, *source);
+        harness = harness ? harness : harness_in(text);
+        fixed_time = fixed_time || runs_for_fixed_time(text);
         named_so = named_so || text_starts_with(*source, "bench");
         arena_free(&scratch);
     }
-    if (!harness && !named_so)
+    if (!harness && (!named_so || program->is_guessed))
         return;
+    if (!harness && fixed_time) {
+        draft_leave_out(draft, program->name);
+        return;
+    }
+    if (program->is_guessed)
+        draft_step(draft, "A CMake function makes the benchmark programs: check their names.");
     // Sources that the build file names through a variable are not known.
     if (!harness && !program->sources.count &&
         survey_grep(draft->survey, "*.cc *.cpp *.cxx", "benchmark/benchmark.h").count)
@@ -54,7 +68,7 @@ static void propose_program(Draft *draft, const Program *program) {
         proposal.run = text_format(arena, "%s %s", program->run, starter_options(arena, harness));
     if (!harness)
         draft_caution_fixed_time(draft);
-    draft_build(draft, NULL, program->build);
+    add_build(draft, project, program->build);
     draft_propose(draft, proposal);
 }
 
@@ -62,31 +76,35 @@ static void find_benchmarks(Draft *draft) {
     NativeProject project;
     if (read_project(draft, &project))
         VEC_EACH (program, &project.programs)
-            propose_program(draft, program);
+            propose_program(draft, &project, program);
+}
+
+// Other languages' projects have a Makefile too, for chores.
+static bool has_native_sources(const Draft *draft) {
+    return survey_match(draft->survey, "*.c *.cc *.cpp *.cxx").count > 0;
 }
 
 static void find_tests(Draft *draft) {
     NativeProject project;
-    // Other languages' projects have a Makefile too, and their own runner measures tests better.
-    bool is_native = survey_match(draft->survey, "*.c *.cc *.cpp *.cxx").count > 0;
-    if (!is_native || !read_project(draft, &project) || !project.test)
+    if (!has_native_sources(draft) || !read_project(draft, &project) || !project.test)
         return;
-    draft_build(draft, NULL, project.build);
+    add_build(draft, &project, project.build);
     draft_propose(
         draft,
         (Proposal){.name = "tests", .about = "the test suite, timed whole", .run = project.test});
 }
 
-const char *native_build_command(const Draft *draft) {
+void native_prepare(Draft *draft) {
     NativeProject project;
-    return read_project(draft, &project) ? project.build : NULL;
+    if (has_native_sources(draft) && read_project(draft, &project))
+        add_build(draft, &project, project.build);
 }
 
 bool native_propose_build(Draft *draft) {
     NativeProject project;
     if (!read_project(draft, &project))
         return false;
-    draft_build(draft, NULL, project.build);
+    add_build(draft, &project, project.build);
     draft_propose(draft,
                   (Proposal){.name = "build",
                              .about = "the time of a full build, not of the program that it makes",

@@ -7,11 +7,13 @@ typedef struct {
     const char *name;
     const char *build, *run;
     Strings sources;   // relative to the root
+    bool is_guessed;   // a function of the project's makes it, presumably under this name
     bool through_make; // `run` is a make target, which takes no options of a harness
 } Program;
 typedef VEC(Program) Programs;
 
 typedef struct {
+    const char *configure;   // comes before any build; may be NULL
     const char *build;       // of everything
     const char *clean_build; // from nothing, each time that it is run
     const char *test;        // NULL when there are none
@@ -26,6 +28,6 @@ bool read_make(const Draft *draft, NativeProject *project);
 // The words of a build file's call or line, without quotes.
 Strings build_file_words(Arena *arena, const char *text);
 
-// NULL when the project has none of these build systems.
-const char *native_build_command(const Draft *draft);
+// Adds the build of everything, when the project has one of these build systems.
+void native_prepare(Draft *draft);
 bool native_propose_build(Draft *draft);

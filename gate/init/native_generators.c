@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define BUILD_FOLDER "perfgate-build"
+#define CMAKE_BUILD "cmake --build " BUILD_FOLDER " -j\"$(nproc)\""
 
 typedef VEC(Strings) Calls;
 
@@ -34,16 +35,24 @@ static const char *beside(Arena *arena, const char *file, const char *name) {
     return path_in(arena, folder_of(arena, file), name);
 }
 
+static void add_sources(const Draft *draft, const char *file, const Strings *arguments,
+                        Program *program) {
+    static const char *const endings[] = {"", ".cc", ".cpp"};
+    VEC_EACH (argument, arguments) {
+        const char *name =
+            text_replace(draft->arena, *argument, "${CMAKE_CURRENT_SOURCE_DIR}/", "");
+        name = beside(draft->arena, file, text_replace(draft->arena, name, "files(", ""));
+        for (size_t i = 0; i < COUNT_OF(endings); i++) {
+            const char *path = text_format(draft->arena, "%s%s", name, endings[i]);
+            if (survey_has(draft->survey, path))
+                VEC_PUSH(draft->arena, &program->sources, path);
+        }
+    }
+}
+
 static Program program_of(const Draft *draft, const char *file, const Strings *arguments) {
     Program program = {.name = arguments->items[0]};
-    for (size_t i = 1; i < arguments->count; i++) {
-        const char *name =
-            text_replace(draft->arena, arguments->items[i], "${CMAKE_CURRENT_SOURCE_DIR}/", "");
-        const char *path =
-            beside(draft->arena, file, text_replace(draft->arena, name, "files(", ""));
-        if (survey_has(draft->survey, path))
-            VEC_PUSH(draft->arena, &program.sources, path);
-    }
+    add_sources(draft, file, arguments, &program);
     return program;
 }
 
@@ -72,34 +81,74 @@ static const char *benchmark_options(const Draft *draft, const char *files, bool
     return buffer_text(&options);
 }
 
+// add_executable, and then the project's own functions and macros that call it.
+static Strings program_makers(const Draft *draft) {
+    static const char *const kinds[][2] = {{"function(", "endfunction"}, {"macro(", "endmacro"}};
+    Arena *arena = draft->arena;
+    Strings makers = {0}, files = survey_match(draft->survey, "CMakeLists.txt *.cmake");
+    VEC_PUSH(arena, &makers, "add_executable");
+    VEC_EACH (file, &files) {
+        const char *text = text_replace(arena, survey_read(arena, draft->survey, *file), " (", "(");
+        for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+            for (const char *at = text, *end;
+                 (at = strcasestr(at, kinds[i][0])) && (end = strcasestr(at, kinds[i][1]));
+                 at = end + strlen(kinds[i][1])) {
+                const char *start = at + strlen(kinds[i][0]),
+                           *call = strcasestr(at, "add_executable");
+                const char *name = text_slice(arena, start, strcspn(start, " \t\n)"));
+                if (call && call < end && *name && !strings_contain(&makers, name))
+                    VEC_PUSH(arena, &makers, name);
+            }
+        }
+    }
+    return makers;
+}
+
+static void add_cmake_programs(const Draft *draft, const char *file, const Strings *makers,
+                               const char *project_name, Programs *programs) {
+    Arena *arena = draft->arena;
+    Calls additions = calls_of(draft, file, "target_sources");
+    VEC_EACH (maker, makers) {
+        Calls calls = calls_of(draft, file, *maker);
+        VEC_EACH (call, &calls) {
+            Program program = program_of(draft, file, call);
+            VEC_EACH (addition, &additions)
+                if (text_equal(addition->items[0], program.name))
+                    add_sources(draft, file, addition, &program);
+            program.is_guessed = maker != makers->items;
+            if (program.is_guessed)
+                program.name = file_stem(
+                    arena, call->items[call->count > 1 && text_equal(program.name, "NAME")]);
+            program.name = text_replace(arena, program.name, "${PROJECT_NAME}", project_name);
+            program.build = program.is_guessed
+                                ? CMAKE_BUILD
+                                : text_format(arena, CMAKE_BUILD " --target %s", program.name);
+            program.run = text_format(arena, BUILD_FOLDER "/bin/%s", program.name);
+            if (is_plain_name(program.name))
+                VEC_PUSH(arena, programs, program);
+        }
+    }
+}
+
 bool read_cmake(const Draft *draft, NativeProject *project) {
     if (!survey_has(draft->survey, "CMakeLists.txt"))
         return false;
-    Arena *arena = draft->arena;
-    project->build =
-        text_format(arena,
+    project->configure =
+        text_format(draft->arena,
                     "cmake -B " BUILD_FOLDER " -DCMAKE_BUILD_TYPE=Release%s"
-                    " -DCMAKE_RUNTIME_OUTPUT_DIRECTORY_RELEASE=\"$PWD/" BUILD_FOLDER "/bin\""
-                    " && cmake --build " BUILD_FOLDER " -j\"$(nproc)\"",
+                    " -DCMAKE_RUNTIME_OUTPUT_DIRECTORY_RELEASE=\"$PWD/" BUILD_FOLDER "/bin\"",
                     benchmark_options(draft, "/CMakeLists.txt", false));
+    project->build = CMAKE_BUILD;
     project->clean_build = "cmake --build " BUILD_FOLDER " --clean-first";
     Calls names = calls_of(draft, "CMakeLists.txt", "project");
-    Strings files = survey_match(draft->survey, "CMakeLists.txt");
+    Strings files = survey_match(draft->survey, "CMakeLists.txt"), makers = program_makers(draft);
     VEC_EACH (file, &files) {
         if (calls_of(draft, *file, "add_test").count ||
-            calls_of(draft, *file, "gtest_discover_tests").count)
+            calls_of(draft, *file, "gtest_discover_tests").count ||
+            calls_of(draft, *file, "catch_discover_tests").count)
             project->test = "ctest --test-dir " BUILD_FOLDER " --no-tests=error";
-        Calls calls = calls_of(draft, *file, "add_executable");
-        VEC_EACH (call, &calls) {
-            Program program = program_of(draft, *file, call);
-            if (names.count)
-                program.name =
-                    text_replace(arena, program.name, "${PROJECT_NAME}", names.items[0].items[0]);
-            program.build = project->build;
-            program.run = text_format(arena, BUILD_FOLDER "/bin/%s", program.name);
-            if (is_plain_name(program.name) && !strings_contain(call, "EXCLUDE_FROM_ALL"))
-                VEC_PUSH(arena, &project->programs, program);
-        }
+        add_cmake_programs(draft, *file, &makers, names.count ? names.items[0].items[0] : "$",
+                           &project->programs);
     }
     return true;
 }
@@ -108,10 +157,10 @@ bool read_meson(const Draft *draft, NativeProject *project) {
     if (!survey_has(draft->survey, "meson.build"))
         return false;
     Arena *arena = draft->arena;
-    project->build = text_format(
-        arena,
-        "meson setup " BUILD_FOLDER " --buildtype=release%s && meson compile -C " BUILD_FOLDER,
-        benchmark_options(draft, "/meson.options /meson_options.txt", true));
+    project->configure =
+        text_format(arena, "meson setup " BUILD_FOLDER " --buildtype=release%s",
+                    benchmark_options(draft, "/meson.options /meson_options.txt", true));
+    project->build = "meson compile -C " BUILD_FOLDER;
     project->clean_build =
         "meson compile -C " BUILD_FOLDER " --clean && meson compile -C " BUILD_FOLDER;
     Strings files = survey_match(draft->survey, "meson.build");

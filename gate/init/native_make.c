@@ -79,9 +79,11 @@ static Program running_target(const Draft *draft, const MakeRule *rule) {
     const char *command = rule->recipe.count == 1 ? rule->recipe.items[0] : "$";
     if (!strpbrk(command, "$|;&>") && *command != '-' && !strpbrk(needs, "$|"))
         return (Program){rule->target, *needs ? text_format(arena, MAKE " %s", needs) : MAKE,
-                         command, sources_of(draft, rule), false};
-    return (Program){rule->target, MAKE, text_format(arena, "make -s %s", rule->target),
-                     sources_of(draft, rule), true};
+                         command,      sources_of(draft, rule),
+                         false,        false};
+    return (Program){
+        rule->target, MAKE, text_format(arena, "make -s %s", rule->target), sources_of(draft, rule),
+        false,        true};
 }
 
 static bool runs_benchmarks(const MakeRule *rule) {
@@ -111,7 +113,7 @@ bool read_make(const Draft *draft, NativeProject *project) {
             VEC_PUSH(arena, &project->programs,
                      (Program){rule->target, text_format(arena, MAKE " %s", rule->target),
                                text_format(arena, "./%s", rule->target), sources_of(draft, rule),
-                               false});
+                               false, false});
         else if (runs_benchmarks(rule) && !is_wrapper)
             VEC_PUSH(arena, &runners, running_target(draft, rule));
         else if (text_equal(rule->target, "test") || text_equal(rule->target, "check"))

@@ -46,6 +46,15 @@ static void add_build(Draft *draft, const Package *package) {
         draft_build(draft, package->dir, "npm run build");
 }
 
+void node_prepare(Draft *draft, const char *dir) {
+    Package package = read_package(draft, dir);
+    add_build(draft, &package);
+}
+
+static void advise_on_benchmarkjs(Draft *draft) {
+    draft_step(draft, "Benchmark.js takes over 5 s a row: give it a short `maxTime`, such as 0.2.");
+}
+
 // npm takes longer to start than many a script does to run.
 static const char *script_command(Arena *arena, const Package *package, const char *name) {
     const char *command = script(package, name);
@@ -79,18 +88,43 @@ static void find_package_benchmarks(Draft *draft, const Package *package) {
     } else {
         return;
     }
+    if (text_equal(proposal.harness, "benchmarkjs"))
+        advise_on_benchmarkjs(draft);
     if (!proposal.harness)
         draft_caution_fixed_time(draft);
     add_build(draft, package);
     draft_propose(draft, proposal);
 }
 
+// Suites that no script of the package names, often in a folder with a package of its own.
+static void find_loose_suites(Draft *draft) {
+    Arena *arena = draft->arena;
+    Strings files = survey_grep(draft->survey, "/bench*.*js /bench*/*.*js /perf/*.*js", "cycle");
+    VEC_EACH (file, &files) {
+        const char *source = survey_read(arena, draft->survey, *file);
+        if (!strstr(source, "'benchmark'") && !strstr(source, "\"benchmark\""))
+            continue;
+        const char *dir = folder_of(arena, *file), *name = file_stem(arena, *file);
+        node_prepare(draft, "");
+        node_prepare(draft, dir);
+        advise_on_benchmarkjs(draft);
+        draft_propose(
+            draft, (Proposal){.name = text_equal(name, "index") ? dir : name,
+                              .about = text_format(arena, "the Benchmark.js suite %s", *file),
+                              .run = text_format(arena, "node %s", text_shell_quote(arena, *file)),
+                              .harness = "benchmarkjs"});
+    }
+}
+
 static void find_benchmarks(Draft *draft) {
+    size_t before = draft->proposals.count;
     Strings dirs = draft_projects(draft, "package.json");
     VEC_EACH (dir, &dirs) {
         Package package = read_package(draft, *dir);
         find_package_benchmarks(draft, &package);
     }
+    if (draft->proposals.count == before)
+        find_loose_suites(draft);
 }
 
 static void find_tests(Draft *draft) {

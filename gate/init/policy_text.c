@@ -12,11 +12,6 @@
     "threshold: 5% # worse by more than this is red\n"                                             \
     "ignore: [\"*.md\", \"docs/**\", \"LICENSE*\"] # a change to only these measures nothing\n"
 
-#define PROFILES                                                                                   \
-    "\nprofiles: # chosen with --profile\n"                                                        \
-    "  release: {base: \"tag:v*\", select: all, inconclusive: red, removed: red}\n"                \
-    "  nightly: {base: \"before:24h\", select: all}\n"
-
 static void add_quoted(Buffer *out, const char *text) {
     buffer_add_char(out, '"');
     for (const char *at = encoding_valid_utf8(out->arena, text); *at; at++) {
@@ -28,13 +23,17 @@ static void add_quoted(Buffer *out, const char *text) {
     buffer_add_char(out, '"');
 }
 
-static bool needs_quotes(const char *text) {
+static bool is_printable(const char *text) {
     for (const char *at = text; *at; at++)
         if (!isprint((unsigned char)*at))
-            return true;
-    return !(isalpha((unsigned char)*text) || strchr("./(", *text)) || !*text ||
-           strstr(text, ": ") || strstr(text, " #") || strchr(": ", text[strlen(text) - 1]) ||
-           strcasecmp(text, "null") == 0;
+            return false;
+    return true;
+}
+
+static bool needs_quotes(const char *text) {
+    return !is_printable(text) || !(isalpha((unsigned char)*text) || strchr("./(", *text)) ||
+           !*text || strstr(text, ": ") || strstr(text, " #") ||
+           strchr(": ", text[strlen(text) - 1]) || strcasecmp(text, "null") == 0;
 }
 
 static void add_scalar(Buffer *out, const char *text) {
@@ -61,6 +60,15 @@ static void add_list(Buffer *out, int indent, const char *key, const Strings *it
         buffer_add(out, "]\n");
 }
 
+// Several commands stand one a line, which YAML folds into one.
+static void add_build(Buffer *out, const Strings *commands) {
+    const char *whole = text_join(out->arena, commands, " && ");
+    if (commands->count < 2 || !is_printable(whole))
+        add_entry(out, 0, "build", whole);
+    else
+        buffer_format(out, "build: >-\n  %s\n", text_join(out->arena, commands, " &&\n  "));
+}
+
 static void add_benchmark(Buffer *out, const Proposal *proposal) {
     buffer_add(out, "  ");
     add_scalar(out, proposal->name);
@@ -80,16 +88,39 @@ static void add_benchmark(Buffer *out, const Proposal *proposal) {
         add_entry(out, 6, variable->name, variable->value);
 }
 
+// Release tags as this repository spells them: "v*", "[0-9]*" or "zip-[0-9]*".
+static const char *release_glob(Arena *arena, Repo *repo) {
+    const char *head = repo_try_resolve(arena, repo, "HEAD");
+    Tag tag;
+    Error ignored;
+    if (!head || !repo_nearest_tag(arena, repo, "*[0-9].[0-9]*", head, true, &tag, &ignored))
+        return "v*";
+    const char *name = tag.name, *number = name + strcspn(name, ".");
+    while (number > name && isdigit((unsigned char)number[-1]))
+        number--;
+    const char *prefix = text_slice(arena, name, (size_t)(number - name));
+    return text_equal(prefix, "v") || !isdigit((unsigned char)*number)
+               ? "v*"
+               : text_format(arena, "%s[0-9]*", prefix);
+}
+
+static void add_profiles(Buffer *out, Repo *repo) {
+    buffer_add(out, "\nprofiles: # chosen with --profile\n  release: {base: ");
+    add_quoted(out, text_format(out->arena, "tag:%s", release_glob(out->arena, repo)));
+    buffer_add(out, ", select: all, inconclusive: red, removed: red}\n"
+                    "  nightly: {base: \"before:24h\", select: all}\n");
+}
+
 char *draft_policy_text(const Draft *draft) {
     Buffer out = {.arena = draft->arena};
     buffer_add(&out, OPENING);
-    add_entry(&out, 0, "build", text_join(draft->arena, &draft->builds, " && "));
+    add_build(&out, &draft->builds);
     buffer_add(
         &out,
         "\n# Give a benchmark `paths: [\"src/parser/**\"]` to measure it only when those change.\n"
         "benchmarks:\n");
     VEC_EACH (proposal, &draft->proposals)
         add_benchmark(&out, proposal);
-    buffer_add(&out, PROFILES);
+    add_profiles(&out, draft->survey->repo);
     return buffer_text(&out);
 }

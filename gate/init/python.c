@@ -7,7 +7,36 @@
 // More files than this are named by their top folders.
 #define MOST_FILES 8
 
-Pairs python_own_sources(const Draft *draft) {
+// setuptools-scm and hatch-vcs write a module with the version on installation, which an arm's
+// checkout does not go through.
+static void add_version_module(Draft *draft) {
+    static const char *const keys[] = {"version-file", "version_file", "write_to"};
+    Arena *arena = draft->arena;
+    const char *settings = survey_read(arena, draft->survey, "pyproject.toml");
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const char *at = strstr(settings, keys[i]);
+        if (!at)
+            continue;
+        at += strlen(keys[i]);
+        at += strspn(at, " =\"'");
+        const char *path = text_slice(arena, at, strcspn(at, "\"'\n"));
+        if (text_ends_with(path, ".py") && !survey_has(draft->survey, path))
+            draft_build(draft, NULL,
+                        text_format(arena,
+                                    "echo '__version__ = version = \"0.0.0\"; "
+                                    "__version_tuple__ = version_tuple = (0, 0, 0)' >%s",
+                                    text_shell_quote(arena, path)));
+    }
+}
+
+Pairs python_prepare(Draft *draft) {
+    add_version_module(draft);
+    if (survey_grep(draft->survey, "/setup.py", "ext_modules").count)
+        draft_build(draft, NULL, "python3 setup.py -q build_ext --inplace");
+    else if (survey_grep(draft->survey, "/pyproject.toml", "build-backend").count &&
+             survey_match(draft->survey, "*.pyx /src/**/*.c /src/**/*.cpp /src/**/*.rs").count)
+        draft_step(draft, "Add a `build` that compiles the Python extensions in place.");
+    draft_step(draft, "Install the Python dependencies, pytest among them, before perfgate runs.");
     bool has_src = survey_match(draft->survey, "/src/**/*.py").count > 0;
     Pairs env = {0};
     VEC_PUSH(draft->arena, &env, (Pair){"PYTHONPATH", has_src ? "{tree}/src:{tree}" : "{tree}"});
@@ -36,6 +65,35 @@ static bool uses_benchmark_fixture(const Draft *draft, const char *file) {
     return uses;
 }
 
+// The setting `addopts`, with the indented lines that continue it.
+static const char *added_options(Arena *arena, const char *settings) {
+    const char *start = strstr(settings, "addopts"), *end = start;
+    if (!start)
+        return "";
+    do
+        end = strchrnul(end + 1, '\n');
+    while (*end && (end[1] == ' ' || end[1] == '\t' || end[1] == '-'));
+    return text_slice(arena, start, (size_t)(end - start));
+}
+
+// Options that undo those of the project's pytest settings which are in a benchmark's way.
+static const char *countering_options(const Draft *draft) {
+    static const char *const counters[][2] = {{"--benchmark-disable", " --benchmark-enable"},
+                                              {"--cov", " --no-cov"},
+                                              {"-n auto", " -n 0"},
+                                              {"--numprocesses", " -n 0"}};
+    const char *options = "";
+    Strings files = survey_match(draft->survey, "/pyproject.toml /pytest.ini /setup.cfg /tox.ini");
+    VEC_EACH (file, &files) {
+        const char *added =
+            added_options(draft->arena, survey_read(draft->arena, draft->survey, *file));
+        for (size_t i = 0; i < COUNT_OF(counters); i++)
+            if (strstr(added, counters[i][0]) && !strstr(options, counters[i][1]))
+                options = text_format(draft->arena, "%s%s", options, counters[i][1]);
+    }
+    return options;
+}
+
 static void find_benchmarks(Draft *draft) {
     Arena *arena = draft->arena;
     Strings candidates = survey_match(draft->survey, TEST_FILES " bench*.py *_bench*.py"),
@@ -49,11 +107,12 @@ static void find_benchmarks(Draft *draft) {
                       "waits or uses threads.");
     draft_propose(draft, (Proposal){.name = "python",
                                     .about = "the tests that use pytest-benchmark",
-                                    .run = text_format(arena, "python3 -m pytest %s %s",
+                                    .run = text_format(arena, "python3 -m pytest %s %s%s",
                                                        text_join(arena, &files, " "),
-                                                       starter_options(arena, "pytest-benchmark")),
+                                                       starter_options(arena, "pytest-benchmark"),
+                                                       countering_options(draft)),
                                     .harness = "pytest-benchmark",
-                                    .env = python_own_sources(draft)});
+                                    .env = python_prepare(draft)});
 }
 
 static void find_tests(Draft *draft) {
@@ -63,7 +122,7 @@ static void find_tests(Draft *draft) {
                                         .about = "each of pytest's tests",
                                         .runner = "pytest",
                                         .match = few_paths(draft->arena, &files),
-                                        .env = python_own_sources(draft)});
+                                        .env = python_prepare(draft)});
 }
 
 const Ecosystem python_ecosystem = {find_benchmarks, find_tests};

@@ -1,7 +1,22 @@
-#include "init/draft.h"
+#include "init/native.h"
 #include "init/starters.h"
 
 #include <string.h>
+
+// What a target's `required-features` asks for, as an option; "" for none.
+static const char *features_option(Arena *arena, const char *manifest, const char *name) {
+    for (const char *at = manifest; (at = strstr(at, "[[bench]]")); at++) {
+        const char *end = strstr(at, "\n[");
+        const char *table = end ? text_slice(arena, at, (size_t)(end - at)) : at;
+        const char *key = strstr(table, "required-features"), *list = key ? strchr(key, '[') : NULL;
+        if (!list || !strstr(table, text_format(arena, "\"%s\"", name)))
+            continue;
+        Strings features = build_file_words(arena, text_slice(arena, list, strcspn(list, "]")));
+        return text_format(arena, " --features %s",
+                           text_shell_quote(arena, text_join(arena, &features, ",")));
+    }
+    return "";
+}
 
 // benches/NAME.rs or benches/NAME/main.rs, which Cargo finds by itself.
 static void propose_bench(Draft *draft, const char *file) {
@@ -12,15 +27,23 @@ static void propose_bench(Draft *draft, const char *file) {
         benches = folder_of(arena, benches);
     }
     const char *dir = folder_of(arena, benches), *source = survey_read(arena, draft->survey, file);
-    const char *harness = strstr(source, "criterion_main") ? "criterion"
+    const char *harness = strstr(source, "criterion_main") ||
+                                  (strstr(source, "Criterion") && strstr(source, "fn main"))
+                              ? "criterion"
                           : strstr(source, "#[bench]") || strstr(source, "benchmark_main!")
                               ? "libtest"
                               : NULL;
     if (!survey_has(draft->survey, path_in(arena, dir, "Cargo.toml")) ||
         (!harness && !strstr(source, "fn main")))
         return;
+    if (!harness && runs_for_fixed_time(source)) {
+        draft_leave_out(draft, file);
+        return;
+    }
+    const char *manifest = survey_read(arena, draft->survey, path_in(arena, dir, "Cargo.toml"));
     const char *command =
-        text_format(arena, "cargo bench --bench %s", text_shell_quote(arena, name));
+        text_format(arena, "cargo bench --bench %s%s", text_shell_quote(arena, name),
+                    features_option(arena, manifest, name));
     draft_build(draft, dir, text_format(arena, "%s --no-run", command));
     if (text_equal(harness, "criterion"))
         command = text_format(arena, "%s -- %s", command, starter_options(arena, harness));

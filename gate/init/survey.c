@@ -36,7 +36,7 @@ static void add_folder(Survey *survey, const char *folder, Strings *folders) {
         const char *path = path_in(survey->arena, folder, *name);
         const char *full_path = path_join(&scratch, survey->root, path);
         struct stat entry;
-        if (**name == '.' || lstat(full_path, &entry) != 0)
+        if (**name == '.' || lstat(full_path, &entry) != 0 || repo_is_ignored(survey->repo, path))
             continue;
         if (S_ISDIR(entry.st_mode) && !is_foreign(&scratch, full_path)) {
             VEC_PUSH(survey->arena, folders, path);
@@ -48,8 +48,8 @@ static void add_folder(Survey *survey, const char *folder, Strings *folders) {
     arena_free(&scratch);
 }
 
-Survey survey_take(Arena *arena, const char *root) {
-    Survey survey = {.arena = arena, .root = root};
+Survey survey_take(Arena *arena, Repo *repo) {
+    Survey survey = {.arena = arena, .repo = repo, .root = repo_root(repo)};
     Strings folders = {0};
     VEC_PUSH(arena, &folders, "");
     for (size_t next = 0; next < folders.count && survey.files.count < MOST_FILES; next++)

@@ -1,17 +1,18 @@
-// The files of a project, without what is built, vendored or hidden.
+// The files of a project, without what is ignored, built, vendored or hidden.
 #pragma once
 
 #include "base/map.h"
-#include "base/text.h"
+#include "repo/repo.h"
 
 typedef struct {
     Arena *arena;
+    Repo *repo;
     const char *root;
     Strings files; // relative to the root, the shallowest first
     Map index;
 } Survey;
 
-Survey survey_take(Arena *arena, const char *root);
+Survey survey_take(Arena *arena, Repo *repo);
 
 bool survey_has(const Survey *survey, const char *path);
 // The files that match any of the globs, which are as in .gitignore and separated by spaces.

@@ -99,6 +99,9 @@ bool tag_is_prerelease(const char *name);
 // `changed` says whether they differ from HEAD.
 MUST_CHECK bool repo_snapshot_worktree(Repo *repo, bool *changed, Error *error);
 
+// Whether a file or folder is ignored and holds nothing tracked, so that no arm would have it.
+bool repo_is_ignored(Repo *repo, const char *path);
+
 typedef struct {
     const char *path;
     bool submodule; // its entry; the files that differ inside it follow, if it has been fetched

@@ -160,3 +160,15 @@ bool repo_snapshot_worktree(Repo *repo, bool *changed, Error *error) {
     *changed = changes.count > 0;
     return taken;
 }
+
+bool repo_is_ignored(Repo *repo, const char *path) {
+    int ignored = 0;
+    git_index *index = NULL;
+    if (git_ignore_path_is_ignored(&ignored, repo->git, path) != 0 || !ignored ||
+        git_repository_index(&index, repo->git) != 0)
+        return false;
+    bool tracked = git_index_find(NULL, index, path) == 0 ||
+                   git_index_find_prefix(NULL, index, text_format(&repo->arena, "%s/", path)) == 0;
+    git_index_free(index);
+    return !tracked;
+}

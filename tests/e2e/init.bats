@@ -58,6 +58,12 @@ expect_policy() {
     write bench/CMakeLists.txt 'ADD_EXECUTABLE (${PROJECT_NAME}_speed' '    main.cc)'
     expect_policy "-DZIP_BENCHMARKS=ON" "run: perfgate-build/bin/zip_speed --benchmark_"
     expect_no_output old_bench
+    write bench/CMakeLists.txt 'add_executable(speed EXCLUDE_FROM_ALL "")' 'target_sources(speed PRIVATE main.cc)'
+    expect_policy "--target speed" "harness: google-benchmark"
+    write bench/CMakeLists.txt 'function (zip_program name)' 'add_executable(${name} ${name}.cc)' 'endfunction()' \
+        'zip_program(main)' 'zip_program(optional_bench)'
+    expect_policy "run: perfgate-build/bin/main --benchmark_"
+    expect_no_output optional_bench
 }
 
 @test "Go: the packages with benchmarks, module by module, and nothing vendored" {
@@ -79,6 +85,10 @@ expect_policy() {
     write benches/parse.rs 'criterion_main!(benches);'
     write benches/common/mod.rs 'pub fn input() {}'
     expect_policy "run: cargo bench --bench parse -- --" "harness: criterion"
+    write Cargo.toml '[[bench]]' 'name = "other"' 'required-features = ["x"]' \
+        '[[bench]]' 'name = "parse"' 'required-features = ["serde", "std"]'
+    write benches/parse.rs 'fn main() { Criterion::default().configure_from_args(); }'
+    expect_policy "run: cargo bench --bench parse --features serde,std -- --" "harness: criterion"
 }
 
 @test "Python: each arm imports its own sources" {
@@ -92,11 +102,51 @@ expect_policy() {
     expect_no_output test_installed
 }
 
+@test "Python: the version module is written, extensions are built, and pytest's settings countered" {
+    write tests/test_speed.py "def test_speed(benchmark):" "    benchmark(parse)"
+    write pyproject.toml 'version-file = "tests/_version.py"' 'addopts = [' '  "--benchmark-disable",' ']' \
+        'lint = "--cov"'
+    expect_policy " --benchmark-enable"
+    expect_no_output --no-cov
+    sh -c "$(/usr/bin/python3 -c 'import yaml; print(yaml.safe_load(open("perfgate.yml"))["build"])')"
+    /usr/bin/python3 -c 'from tests._version import __version__'
+    write setup.py 'setup(ext_modules=[speedups])'
+    expect_policy "build_ext --inplace"
+}
+
+@test "what runs for a set time is never timed whole, and what git ignores is not looked at" {
+    write bench.py "import pyperf"
+    write Cargo.toml "[package]"
+    write benches/sort.rs "fn main() { divan::main(); }"
+    write .gitignore "out/" "kept/"
+    write out/test_copy.py "def test_a(): pass"
+    write kept/test_own.py "def test_a(): pass"
+    git add -f kept
+    gate init
+    expect_output "bench.py was left out"
+    expect_output "benches/sort.rs was left out"
+    expect_policy 'match: ["kept/test_own.py"]'
+}
+
+@test "the release profile finds the last release, however its tags are spelled" {
+    write bench.sh true
+    for tag in 1.4.0 lz4-1.10.2 v2.0; do
+        commit && git tag "$tag" && commit
+        expect_policy
+        gate select --profile release --worktree
+        expect_status 0
+        expect_stderr "$(git rev-parse --short=10 "$tag")"
+    done
+}
+
 @test "JVM: JUnit's tests, or JMH" {
     touch pom.xml
     write core/pom.xml ""
     write core/src/test/java/ParserTest.java "import org.junit.jupiter.api.Test;"
-    expect_policy "dir: core" "runner: junit5" "build: mvn "
+    cp core/src/test/java/{Parser,Lexer}Test.java
+    write app/src/test/java/JarTest.java "import org.junit.Test;"
+    expect_policy "dir: core" "runner: junit5" "build: mvn " " -pl core -am"
+    expect_no_output junit4
     rm pom.xml core/pom.xml
     touch settings.gradle.kts gradlew
     expect_policy ":core:test"
@@ -107,6 +157,9 @@ expect_policy() {
 @test "Node: the test script, the bench script, or Vitest" {
     write package.json '{"scripts": {"test": "node --test"}}'
     expect_policy "run: node --test"
+    write bench/package.json '{"devDependencies": {"benchmark": "2"}}'
+    write bench/index.js "new (require('benchmark').Suite)().on('cycle', print).run()"
+    expect_policy "build: (cd bench && npm install)" "run: node bench/index.js" "harness: benchmarkjs"
     write package.json '{"scripts": {"bench": "node b.js"}, "devDependencies": {"benchmark": "2", "vitest": "3"}}'
     touch package-lock.json
     expect_policy "build: npm ci" "run: node b.js" "harness: benchmarkjs"
