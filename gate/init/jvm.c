@@ -26,7 +26,7 @@ static Modules modules_that_use(const Draft *draft, const char *package) {
             continue;
         const char *dir = text_slice(draft->arena, *file, (size_t)(inner - *file));
         size_t place;
-        if (map_find(&places, dir, &place)) {
+        if (modules.items && map_find(&places, dir, &place)) {
             modules.items[place].files++;
             continue;
         }

@@ -51,3 +51,46 @@ setup() {
     ARGS="run --no-such-option" "$step" run
     [[ $(<outputs) == $'verdict=green\nverdict=red\nverdict=none' && ! -e $OUT/result.json ]]
 }
+
+# nightly_script SYSTEM: the commands of its nightly recipe; on GitHub, those of the action too.
+nightly_script() {
+    /usr/bin/python3 - "$RECIPES" "$1" <<'EOF'
+import re, sys, yaml
+folder, system = sys.argv[1:]
+if system == "jenkins":
+    text = open(f"{folder}/jenkins/nightly.Jenkinsfile").read()
+    measure, history = re.search(r"sh '(.*)'", text)[1], text.split("'''")[1]
+    print(f"status=0; {measure} || status=$?", history, "exit $status", sep="\n")
+elif system == "gitlab":
+    print(*yaml.safe_load(open(f"{folder}/gitlab/nightly.yml"))["perfgate nightly"]["script"], sep="\n")
+else:
+    steps = yaml.safe_load(open(f"{folder}/github/nightly.yml"))["jobs"]["nightly"]["steps"]
+    arguments = next(step["with"]["args"] for step in steps if "args" in step.get("with", {}))
+    history = next(step["run"] for step in steps if "run" in step)
+    print(f"status=0; perfgate {arguments} --out perfgate-run || status=$?", history, "exit $status", sep="\n")
+EOF
+}
+
+@test "each nightly recipe keeps its run in the history: green, red, or on a day without commits" {
+    local system day=$((24 * 3600)) now
+    now=$(date +%s)
+    PATH=${PERFGATE%/*}:$PATH
+    GIT_COMMITTER_DATE="$((now - 3 * day)) +0000" replayed
+    echo 'profiles: {nightly: {base: "before:24h", select: all}}' >>perfgate.yml
+    write .gitignore "perfgate-*"
+    GIT_COMMITTER_DATE="$((now - 2 * day)) +0000" commit
+    run sh -ec "$(nightly_script github)"
+    expect_status 0
+    candidate figures.txt "latency 101 ms"
+    run sh -ec "$(nightly_script github)"
+    expect_status 0
+    candidate figures.txt "latency 150 ms"
+    for system in github gitlab jenkins; do
+        rm perfgate-history/history.html
+        run sh -ec "$(nightly_script "$system")"
+        expect_status 1
+        grep -q '</html>' perfgate-history/history.html
+    done
+    gate history list --db perfgate-history/history.db --json
+    expect_json '.runs | length == 5'
+}

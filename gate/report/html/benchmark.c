@@ -15,6 +15,10 @@ static void add_notes(Buffer *out, const BenchmarkResult *benchmark) {
     buffer_add(out, "</div>");
 }
 
+static const char *const metric_headings[] = {"Metric",   ">Base",     ">Candidate",
+                                              ">Change",  ">Interval", ">Control",
+                                              ">Allowed", "Status",    NULL};
+
 static void add_metric(Buffer *out, const BenchmarkResult *benchmark, const MetricResult *metric) {
     Arena *arena = out->arena;
     markup_format(out, "<tr><td>%s</td>", metric->name);
@@ -27,7 +31,8 @@ static void add_metric(Buffer *out, const BenchmarkResult *benchmark, const Metr
         metric->gated ? metric_allowance_text(arena, metric) : "",
     };
     for (size_t i = 0; i < COUNT_OF(cells); i++)
-        markup_format(out, "<td class=\"n\">%s</td>", cells[i]);
+        markup_format(out, "<td class=\"n\" data-label=\"%s\">%s</td>", metric_headings[i + 1] + 1,
+                      cells[i]);
     buffer_add(out, "<td>");
     page_badge(out, metric_tone(benchmark, metric), metric_label(benchmark, metric));
     if (metric->reason && metric != benchmark_deciding_metric(benchmark))
@@ -36,15 +41,14 @@ static void add_metric(Buffer *out, const BenchmarkResult *benchmark, const Metr
 }
 
 static void add_metrics(Buffer *out, const BenchmarkResult *benchmark) {
-    static const char *const headings[] = {"Metric",   ">Base",     ">Candidate",
-                                           ">Change",  ">Interval", ">Control",
-                                           ">Allowed", "Status",    NULL};
     if (benchmark->metrics.count == 0)
         return;
-    page_table_begin(out, headings);
+    buffer_add(out, "<div class=\"stacked metrics\">");
+    page_table_begin(out, metric_headings);
     VEC_EACH (metric, &benchmark->metrics)
         add_metric(out, benchmark, metric);
     page_table_end(out);
+    buffer_add(out, "</div>");
 }
 
 static void add_method(Buffer *out, const BenchmarkResult *benchmark) {

@@ -164,11 +164,24 @@ static bool is_first_of_its_name(const SeriesList *list, const Series *series) {
     return true;
 }
 
+static bool has_finding(const BenchmarkResult *benchmark, const Series *series) {
+    VEC_EACH (finding, &benchmark->findings)
+        if (text_equal(finding->series, series->name))
+            return true;
+    return false;
+}
+
+static void add_soak(Buffer *out, const BenchmarkResult *benchmark, bool with_findings) {
+    VEC_EACH (series, &benchmark->series)
+        if (is_first_of_its_name(&benchmark->series, series) &&
+            has_finding(benchmark, series) == with_findings)
+            add_series(out, &benchmark->series, series);
+}
+
 void html_benchmark_charts(Buffer *out, const BenchmarkResult *benchmark) {
     buffer_add(out, "<div class=\"charts\">");
-    VEC_EACH (series, &benchmark->series)
-        if (is_first_of_its_name(&benchmark->series, series))
-            add_series(out, &benchmark->series, series);
+    add_soak(out, benchmark, true);
+    add_soak(out, benchmark, false);
     VEC_EACH (metric, &benchmark->metrics)
         if (metric->gated || metric == benchmark->metrics.items)
             add_rounds(out, metric);

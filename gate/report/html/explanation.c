@@ -35,6 +35,7 @@ static void add_causes(Buffer *out, const Explanation *explanation) {
     static const char *const headings[] = {"Function", ">Of the slowdown", "Where", NULL};
     if (explanation->causes.count == 0)
         return;
+    buffer_add(out, "<div class=\"stacked causes\">");
     page_table_begin(out, headings);
     VEC_EACH (cause, &explanation->causes) {
         double percent = isfinite(cause->share) ? 100 * fmin(fmax(cause->share, 0), 1) : 0;
@@ -48,6 +49,7 @@ static void add_causes(Buffer *out, const Explanation *explanation) {
                       source_place(out->arena, cause->file, cause->line));
     }
     page_table_end(out);
+    buffer_add(out, "</div>");
 }
 
 // `left` and `width` are fractions of the graph. Callees hang under their caller.

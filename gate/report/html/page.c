@@ -33,10 +33,20 @@ void page_end(Buffer *out) {
                   page_script);
 }
 
-void page_banner_begin(Buffer *out, Tone tone, const char *headline, const char *sentence) {
+static void open_banner(Buffer *out, Tone tone, const char *headline) {
     markup_format(out, "<section class=\"banner %s\"><div class=\"verdict\">", tone_class(tone));
     page_icon(out, tone);
-    markup_format(out, "<div><h1>%s</h1><p>%s</p></div></div>\n", headline, sentence);
+    markup_format(out, "<div><h1>%s</h1>", headline);
+}
+
+void page_banner_begin(Buffer *out, Tone tone, const char *headline, const char *sentence) {
+    open_banner(out, tone, headline);
+    markup_format(out, "<p>%s</p></div></div>\n", sentence);
+}
+
+void page_banner_begin_with_list(Buffer *out, Tone tone, const char *headline, const char *items) {
+    open_banner(out, tone, headline);
+    buffer_format(out, "<ul>%s</ul></div></div>\n", items);
 }
 
 void page_banner_end(Buffer *out) {

@@ -11,6 +11,8 @@ void page_end(Buffer *out);
 
 // The panel at the top. More markup may follow before page_banner_end.
 void page_banner_begin(Buffer *out, Tone tone, const char *headline, const char *sentence);
+// `items` is markup.
+void page_banner_begin_with_list(Buffer *out, Tone tone, const char *headline, const char *items);
 void page_banner_end(Buffer *out);
 
 // `lead` is a line of explanation under the heading, or NULL.

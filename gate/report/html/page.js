@@ -1,4 +1,5 @@
-// The page is whole without this. It adds the search box, and opens what a link or a printer needs.
+// The page is whole without this. It adds the search box, wraps long names at their joints, and
+// opens what a link or a printer needs.
 "use strict";
 
 for (const box of document.querySelectorAll("input[data-filters]")) {
@@ -15,6 +16,12 @@ for (const box of document.querySelectorAll("input[data-filters]")) {
     list.classList.toggle("filtered", words.length > 0);
     list.classList.toggle("empty", rows.every(({ row }) => row.hidden));
   });
+}
+
+for (const name of document.querySelectorAll(".name, h3, .verdict a")) {
+  if (name.children.length || name.textContent.length < 24) continue;
+  const parts = name.textContent.match(/[^/.:_]*[/.:_]*/g).filter(Boolean);
+  name.replaceChildren(...parts.flatMap((part) => [part, document.createElement("wbr")]));
 }
 
 function openLinked() {

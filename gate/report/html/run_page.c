@@ -7,6 +7,7 @@
 
 // A longer list of what was skipped starts folded.
 #define FEW_SKIPPED 12
+#define MOST_FAULTS 5 // named under the headline
 
 static void add_side(Buffer *out, const char *role, const Side *side) {
     markup_format(out,
@@ -15,12 +16,17 @@ static void add_side(Buffer *out, const char *role, const Side *side) {
 }
 
 static const char *headline(Arena *arena, const Overview *overview) {
-    size_t measured = 0, red = 0, regressed = 0;
+    size_t measured = 0, red = 0, regressed = 0, cautions = 0;
     VEC_EACH (tally, &overview->tallies) {
         measured += tally->tone == TONE_SKIPPED ? 0 : tally->count;
         red += tally->tone == TONE_RED ? tally->count : 0;
+        cautions += tally->tone == TONE_CAUTION ? tally->count : 0;
         regressed += text_equal(tally->label, status_names[STATUS_REGRESSED]) ? tally->count : 0;
     }
+    if (overview->verdict == VERDICT_GREEN)
+        return measured == 0 ? "Green: nothing was measured"
+               : cautions    ? text_format(arena, "Green, with %zu to look at", cautions)
+                             : "Green: no regressions";
     if (overview->verdict != VERDICT_RED || red == 0)
         return overview->title;
     const char *noun = overview->result->suites.count ? "check" : "benchmark";
@@ -30,9 +36,39 @@ static const char *headline(Arena *arena, const Overview *overview) {
                : text_format(arena, "Red: %zu of %zu %ss %s", red, measured, noun, outcome);
 }
 
-// The leading cause of each red benchmark that was explained.
+// What made the run red, a line each and the worst first; "" when no benchmark or suite did.
+static const char *fault_items(Arena *arena, const Overview *overview) {
+    Buffer items = {.arena = arena};
+    size_t count = 0;
+    VEC_EACH (suite, &overview->result->suites)
+        if (suite->red && count++ < MOST_FAULTS)
+            markup_format(&items, "<li><b>%s</b>: %s</li>", suite->name, suite_text(arena, suite));
+    for (size_t i = 0; i < overview->selected.count; i++) {
+        const BenchmarkResult *benchmark = overview->selected.items[i];
+        if (benchmark_tone(benchmark) == TONE_RED && count++ < MOST_FAULTS)
+            markup_format(&items, "<li><a href=\"#benchmark-%zu\">%s</a> %s</li>", i + 1,
+                          benchmark->name,
+                          text_shorten(arena, benchmark_text(arena, benchmark), 300));
+    }
+    if (count > MOST_FAULTS)
+        markup_format(&items, "<li>and %zu more</li>", count - MOST_FAULTS);
+    return buffer_text(&items);
+}
+
+static void add_verdict(Buffer *out, const Overview *overview) {
+    Arena *arena = out->arena;
+    const char *faults = overview->verdict == VERDICT_RED ? fault_items(arena, overview) : "";
+    Tone tone = verdict_tone(overview->verdict);
+    if (*faults)
+        page_banner_begin_with_list(out, tone, headline(arena, overview), faults);
+    else
+        page_banner_begin(out, tone, headline(arena, overview),
+                          sentences(arena, overview->sentence, NULL));
+}
+
+// The leading cause of each of the worst benchmarks that was explained.
 static void add_likely_causes(Buffer *out, const BenchmarkRefs *benchmarks) {
-    for (size_t i = 0; i < benchmarks->count; i++) {
+    for (size_t i = 0; i < benchmarks->count && i < MOST_FAULTS; i++) {
         const BenchmarkResult *benchmark = benchmarks->items[i];
         const Explanation *explanation = benchmark->explanation;
         if (benchmark_tone(benchmark) != TONE_RED || !explanation || !explanation->causes.count)
@@ -49,8 +85,7 @@ static void add_likely_causes(Buffer *out, const BenchmarkRefs *benchmarks) {
 
 static void add_banner(Buffer *out, const Overview *overview) {
     const Result *result = overview->result;
-    page_banner_begin(out, verdict_tone(overview->verdict), headline(out->arena, overview),
-                      sentences(out->arena, overview->sentence, NULL));
+    add_verdict(out, overview);
     add_likely_causes(out, &overview->selected);
     if (result->benchmarks.count + result->suites.count > 1) {
         buffer_add(out, "<div class=\"tiles\">");
@@ -90,7 +125,7 @@ static void add_run_notes(Buffer *out, const Overview *overview) {
     buffer_add(out, "<div class=\"notes\">");
     if (result->error) {
         const char *message = result->error->message;
-        if (message && !strstr(overview->sentence, message))
+        if (message && (overview->verdict == VERDICT_RED || !strstr(overview->sentence, message)))
             page_note(out, TONE_UNKNOWN, NULL, message, result->error->hint);
         else if (result->error->hint)
             page_note(out, TONE_UNKNOWN, "What to do:", result->error->hint, NULL);
