@@ -10,9 +10,9 @@ build: >-
 benchmarks:
   micro:
     # perfgate does the repeating, so one short run of each row is enough for a round.
-    # Google Benchmark before 1.8 wants the time without its unit: 0.05.
+    # The time has no unit, which versions before 1.8 would refuse.
     run: >-
-      ./build/benchmarks --benchmark_min_time=0.05s
+      ./build/benchmarks --benchmark_min_time=0.05
       --benchmark_out={results} --benchmark_out_format=json
     harness: google-benchmark
 

@@ -39,8 +39,8 @@ static bool read_json(Reading *reading, const cJSON *report, Error *error) {
         if (!name)
             return FAIL(error, ERROR_INPUT, "an entry of BenchmarkDotNet's report has no name");
         const cJSON *statistics = json_get(entry, "Statistics");
-        double median = json_get_number(statistics, "Median");
-        double mean = json_get_number(statistics, "Mean");
+        double median = json_figure(statistics, "Median");
+        double mean = json_figure(statistics, "Mean");
         Row *row = reading_add_row(reading, name);
         reading_set_context(reading, entry_context(reading, entry));
         if (!cJSON_IsObject(statistics))
@@ -48,7 +48,7 @@ static bool read_json(Reading *reading, const cJSON *report, Error *error) {
         reading_set_main(reading, row, "time", isnan(median) ? mean : median, "ns");
         reading_add_extra(reading, row, "mean", mean, "ns");
         reading_add_extra(reading, row, "bytes",
-                          json_get_number(json_get(entry, "Memory"), "BytesAllocatedPerOperation"),
+                          json_figure(json_get(entry, "Memory"), "BytesAllocatedPerOperation"),
                           "B");
     }
     return true;

@@ -40,11 +40,11 @@ static void read_benchmark(Reading *reading, const cJSON *benchmark) {
             main = measure;
     if (main)
         reading_set_main(reading, row, find_built_in(main->string)->name,
-                         json_get_number(main, "value"), find_built_in(main->string)->value);
+                         json_figure(main, "value"), find_built_in(main->string)->value);
     cJSON_ArrayForEach (measure, benchmark) {
         const Pair *known = find_built_in(measure->string);
         const char *unit = known ? known->value : reading->unit ? reading->unit : measure->string;
-        double value = json_get_number(measure, "value");
+        double value = json_figure(measure, "value");
         if (main)
             reading_add_extra(reading, row, known ? known->name : measure->string, value, unit);
         else

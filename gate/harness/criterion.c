@@ -86,7 +86,7 @@ static bool read_json(Reading *reading, const cJSON *message, Error *error) {
     const cJSON *typical = json_get(message, "typical");
     const char *unit = json_get_text(typical, "unit");
     reading_set_main(reading, reading_add_row(reading, json_get_text(message, "id")), NULL,
-                     json_get_number(typical, "estimate"), unit ? unit : "ns");
+                     json_figure(typical, "estimate"), unit ? unit : "ns");
     return true;
 }
 

@@ -2,9 +2,9 @@
 // Readers add the rows that they find, which may be none. Any member but the first two may be NULL.
 #pragma once
 
-#include "base/csv.h"
-#include "base/json.h"
+#include "harness/json_stream.h"
 #include "harness/reading.h"
+#include "harness/sheet.h"
 #include "harness/xml.h"
 
 typedef struct {
@@ -18,8 +18,8 @@ typedef struct {
     bool (*read_json)(Reading *reading, const cJSON *document, Error *error);
 
     bool (*starts_table)(const char *line);
-    // The table stands on that line.
-    bool (*read_table)(Reading *reading, CsvReader *table, Error *error);
+    // The sheet stands on that line.
+    bool (*read_table)(Reading *reading, Sheet *sheet, Error *error);
 
     const char *text_marker; // text without it is not worth reading
     bool (*read_text)(Reading *reading, Error *error);

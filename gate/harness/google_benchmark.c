@@ -54,6 +54,9 @@ static bool is_aggregate(Runs *runs, const char *name, double iterations) {
 
 static Row *add_run(Reading *reading, const char *name, double real, double cpu, const char *unit) {
     Row *row = reading_add_row(reading, name);
+    if (!text_equal(reading_convert(reading, 1, unit).unit, UNIT_SECONDS))
+        reading_fail_row(reading, row,
+                         text_format(reading->scratch, "its unit '%s' is not a time", unit));
     reading_set_main(reading, row, "time", real, unit);
     reading_add_extra(reading, row, "cpu", cpu, unit);
     return row;
@@ -80,7 +83,7 @@ static bool is_counter(const char *key) {
                                         "real_time",    "cpu_time",
                                         "label",        "name"};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
-        if (strcmp(key, fixed[i]) == 0)
+        if ((*key | 0x20) == *fixed[i] && sheet_same_name(key, fixed[i]))
             return false;
     return true;
 }
@@ -105,11 +108,11 @@ static void read_entry(Runs *runs, const cJSON *entry) {
         if (!text_ends_with(name, "_median"))
             return;
         name = text_slice(runs->reading->scratch, name, strlen(name) - strlen("_median"));
-    } else if (!type && is_aggregate(runs, name, json_get_number(entry, "iterations"))) {
+    } else if (!type && is_aggregate(runs, name, json_figure(entry, "iterations"))) {
         return;
     }
-    Row *row = add_run(runs->reading, name, json_get_number(entry, "real_time"),
-                       json_get_number(entry, "cpu_time"), unit ? unit : "ns");
+    Row *row = add_run(runs->reading, name, json_figure(entry, "real_time"),
+                       json_figure(entry, "cpu_time"), unit ? unit : "ns");
     const cJSON *field;
     cJSON_ArrayForEach (field, entry)
         if (cJSON_IsNumber(field) && is_counter(field->string))
@@ -125,35 +128,41 @@ static bool read_json(Reading *reading, const cJSON *report, Error *error) {
     return true;
 }
 
-// The first ten columns are fixed; counters follow.
-enum { NAME, ITERATIONS, REAL, CPU, UNIT, BYTES, ITEMS, LABEL, FAILED, MESSAGE, FIXED_COLUMNS };
-
 static bool starts_table(const char *line) {
-    const char *real = strcasestr(line, "real_time");
-    return real && strcasestr(real, "error_occurred") && strcasestr(line, "name");
+    return sheet_is_header(line, "name iterations real_time time_unit");
 }
 
-static double cell_number(const CsvReader *table, size_t column) {
-    return number_ungrouped(csv_cell(table, column));
+static void add_cell_counters(Reading *reading, Row *row, Sheet *sheet) {
+    for (size_t i = 0; i < sheet->header.count; i++) {
+        const char *name = sheet->header.items[i];
+        name = sheet_same_name(name, "bytes_per_second")   ? "bytes_per_second"
+               : sheet_same_name(name, "items_per_second") ? "items_per_second"
+                                                           : name;
+        if (*csv_cell(&sheet->csv, i) && is_counter(name))
+            add_counter(reading, row, name, sheet_number(sheet, i));
+    }
 }
 
-static bool read_table(Reading *reading, CsvReader *table, Error *error) {
+static bool read_table(Reading *reading, Sheet *sheet, Error *error) {
+    CsvReader *table = &sheet->csv;
+    size_t names = sheet_column(sheet, "name"), counts = sheet_column(sheet, "iterations"),
+           real = sheet_column(sheet, "real_time"), cpu = sheet_column(sheet, "cpu_time"),
+           units = sheet_column(sheet, "time_unit"), failed = sheet_column(sheet, "error_occurred"),
+           message = sheet_column(sheet, "error_message");
     Runs runs = {.reading = reading};
-    Strings header = table->cells;
-    header.items = arena_copy(reading->scratch, header.items, header.count * sizeof *header.items);
     bool whole = true;
     while (csv_next(table)) {
-        const char *name = csv_cell(table, NAME), *unit = csv_cell(table, UNIT);
-        double iterations = cell_number(table, ITERATIONS);
-        whole = table->cells.count >= FIXED_COLUMNS || !isfinite(iterations);
-        if (strcasecmp(csv_cell(table, FAILED), "true") == 0)
-            add_error(&runs, name, csv_cell(table, MESSAGE));
+        const char *name = csv_cell(table, names), *unit = csv_cell(table, units);
+        double iterations = sheet_number(sheet, counts);
+        whole = table->cells.count > (message == NO_COLUMN ? units : message) || isnan(iterations);
+        if (strcasecmp(csv_cell(table, failed), "true") == 0)
+            add_error(&runs, name, csv_cell(table, message));
         if (!isfinite(iterations) || !*unit || is_aggregate(&runs, name, iterations))
             continue;
-        Row *row = add_run(reading, name, cell_number(table, REAL), cell_number(table, CPU), unit);
-        for (size_t i = BYTES; i < header.count && i < table->cells.count; i++)
-            if (is_counter(header.items[i]))
-                add_counter(reading, row, header.items[i], cell_number(table, i));
+        add_cell_counters(
+            reading,
+            add_run(reading, name, sheet_number(sheet, real), sheet_number(sheet, cpu), unit),
+            sheet);
     }
     return whole || reading_cut_short(error, table->line);
 }

@@ -25,9 +25,9 @@ static bool read_json(Reading *reading, const cJSON *report, Error *error) {
         const char *command = json_get_text(result, "command");
         if (!command)
             return FAIL(error, ERROR_INPUT, "an entry of hyperfine's report has no \"command\"");
-        Row *row = add_row(reading, command, json_get_number(result, "median"),
-                           json_get_number(result, "mean"),
-                           json_get_number(result, "user") + json_get_number(result, "system"));
+        Row *row = add_row(reading, command, json_figure(result, "median"),
+                           json_figure(result, "mean"),
+                           json_figure(result, "user") + json_figure(result, "system"));
         // With --ignore-failure, a command that dies early would pass for a fast one.
         cJSON_ArrayForEach (code, json_get(result, "exit_codes"))
             if (!row->error && (!cJSON_IsNumber(code) || code->valueint))
@@ -40,22 +40,21 @@ static bool read_json(Reading *reading, const cJSON *report, Error *error) {
     return true;
 }
 
-enum { COMMAND, MEAN, DEVIATION, MEDIAN, USER, SYSTEM, LEAST, MOST };
-
 static bool starts_table(const char *line) {
-    const char *command = strcasestr(line, "command");
-    return command && command - line < 3 && strcasestr(line, "stddev") &&
-           strcasestr(line, "system");
+    return sheet_is_header(line, "command mean stddev");
 }
 
-static bool read_table(Reading *reading, CsvReader *table, Error *error) {
-    while (csv_next(table)) {
-        if (table->cells.count <= MOST)
-            return reading_cut_short(error, table->line);
-        add_row(reading, csv_cell(table, COMMAND), number_ungrouped(csv_cell(table, MEDIAN)),
-                number_ungrouped(csv_cell(table, MEAN)),
-                number_ungrouped(csv_cell(table, USER)) +
-                    number_ungrouped(csv_cell(table, SYSTEM)));
+static bool read_table(Reading *reading, Sheet *sheet, Error *error) {
+    size_t command = sheet_column(sheet, "command"), median = sheet_column(sheet, "median"),
+           mean = sheet_column(sheet, "mean"), user = sheet_column(sheet, "user"),
+           system = sheet_column(sheet, "system");
+    while (csv_next(&sheet->csv)) {
+        if (sheet->csv.cells.count < sheet->header.count)
+            return reading_cut_short(error, sheet->csv.line);
+        if (*csv_cell(&sheet->csv, command))
+            add_row(reading, csv_cell(&sheet->csv, command), sheet_number(sheet, median),
+                    sheet_number(sheet, mean),
+                    sheet_number(sheet, user) + sheet_number(sheet, system));
     }
     return true;
 }

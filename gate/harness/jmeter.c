@@ -74,7 +74,8 @@ static bool starts_table(const char *line) {
     return false;
 }
 
-static bool read_table(Reading *reading, CsvReader *table, Error *error) {
+static bool read_table(Reading *reading, Sheet *sheet, Error *error) {
+    CsvReader *table = &sheet->csv;
     int elapsed = csv_find_column(table, "elapsed"), label = csv_find_column(table, "label");
     int success = csv_find_column(table, "success");
     if (elapsed < 0 || label < 0) {
@@ -91,7 +92,7 @@ static bool read_table(Reading *reading, CsvReader *table, Error *error) {
         bool succeeded = strcasecmp(outcome, "true") == 0;
         double value;
         whole = table->cells.count >= width || !isdigit((unsigned char)*csv_cell(table, 0));
-        if (number_parse(time, MARK_POINT, &value) &&
+        if (number_parse(time, sheet->mark, &value) &&
             (succeeded || strcasecmp(outcome, "false") == 0)) {
             add_sample(reading, &log, csv_cell(table, (size_t)label), value, succeeded);
         } else if (table->cells.count >= width && strcasecmp(time, "elapsed") != 0) {

@@ -70,45 +70,53 @@ static bool read_json(Reading *reading, const cJSON *report, Error *error) {
                 VEC_PUSH(reading->scratch, &parameters, (Pair){item->string, item->valuestring});
         const cJSON *primary = json_get(entry, "primaryMetric");
         add_row(reading, row_name(reading, benchmark, &parameters), text_or(entry, "mode", ""),
-                json_get_number(entry, "threads"), json_get_number(primary, "score"),
+                json_figure(entry, "threads"), json_figure(primary, "score"),
                 text_or(primary, "scoreUnit", ""));
         cJSON_ArrayForEach (item, json_get(entry, "secondaryMetrics"))
             if (item->string)
-                add_secondary(reading, item->string, json_get_number(item, "score"),
+                add_secondary(reading, item->string, json_figure(item, "score"),
                               text_or(item, "scoreUnit", ""));
     }
     return true;
 }
 
-enum { BENCHMARK, MODE, THREADS, SAMPLES, SCORE, SCORE_ERROR, UNIT, FIRST_PARAMETER };
-
-static bool starts_table(const char *line) {
-    return strcasestr(line, "Score Error (") && strcasestr(line, "Threads");
+static bool is_mode(const char *word) {
+    return strcasecmp(word, "thrpt") == 0 || strcasecmp(word, "avgt") == 0 ||
+           strcasecmp(word, "sample") == 0 || strcasecmp(word, "ss") == 0;
 }
 
-static bool read_table(Reading *reading, CsvReader *table, Error *error) {
-    Strings keys = {0};
-    for (size_t i = FIRST_PARAMETER; i < table->cells.count; i++)
-        VEC_PUSH(reading->scratch, &keys, word_skip(csv_cell(table, i)));
+static bool starts_table(const char *line) {
+    return sheet_is_header(line, "Benchmark Mode Threads Score Unit");
+}
+
+static void add_cell_parameters(Reading *reading, const Sheet *sheet, Pairs *parameters) {
+    for (size_t i = 0; i < sheet->header.count; i++) {
+        const char *key = sheet->header.items[i], *value = csv_cell(&sheet->csv, i);
+        if (*value && strncasecmp(key, "Param", strlen("Param")) == 0)
+            VEC_PUSH(reading->scratch, parameters, (Pair){word_skip(key), value});
+    }
+}
+
+static bool read_table(Reading *reading, Sheet *sheet, Error *error) {
+    CsvReader *table = &sheet->csv;
+    size_t names = sheet_column(sheet, "Benchmark"), mode = sheet_column(sheet, "Mode"),
+           threads = sheet_column(sheet, "Threads"), score = sheet_column(sheet, "Score"),
+           unit = sheet_column(sheet, "Unit");
     Pairs parameters = {0};
     bool whole = true;
     while (csv_next(table)) {
-        const char *name = csv_cell(table, BENCHMARK), *label = strchr(name, ':');
-        double score = number_ungrouped(csv_cell(table, SCORE));
-        double threads = number_ungrouped(csv_cell(table, THREADS));
-        whole = table->cells.count > UNIT || isnan(threads);
-        if (isnan(threads))
-            continue;
-        if (label) {
-            add_secondary(reading, label + 1, score, csv_cell(table, UNIT));
-            continue;
+        const char *name = csv_cell(table, names), *label = strchr(name, ':');
+        bool is_result = is_mode(csv_cell(table, mode)) ||
+                         (*csv_cell(table, mode) && number_is_count(csv_cell(table, threads)));
+        whole = table->cells.count > unit || !is_result;
+        if (is_result && label) {
+            add_secondary(reading, label + 1, sheet_number(sheet, score), csv_cell(table, unit));
+        } else if (is_result) {
+            add_cell_parameters(reading, sheet, &parameters);
+            add_row(reading, row_name(reading, name, &parameters), csv_cell(table, mode),
+                    sheet_number(sheet, threads), sheet_number(sheet, score),
+                    csv_cell(table, unit));
         }
-        for (size_t i = 0; i < keys.count && FIRST_PARAMETER + i < table->cells.count; i++)
-            if (*csv_cell(table, FIRST_PARAMETER + i))
-                VEC_PUSH(reading->scratch, &parameters,
-                         (Pair){keys.items[i], csv_cell(table, FIRST_PARAMETER + i)});
-        add_row(reading, row_name(reading, name, &parameters), csv_cell(table, MODE), threads,
-                score, csv_cell(table, UNIT));
     }
     return whole || reading_cut_short(error, table->line);
 }
@@ -216,11 +224,6 @@ static const char *cut_parameters(Console *console, char *line) {
     size_t known;
     bool found = map_find(&console->by_method, class_and_method(line), &known);
     return found && known != SIZE_MAX ? console->full_names.items[known] : line;
-}
-
-static bool is_mode(const char *word) {
-    return text_equal(word, "thrpt") || text_equal(word, "avgt") || text_equal(word, "sample") ||
-           text_equal(word, "ss");
 }
 
 // "NAME PARAMETERS... MODE [COUNT] SCORE [± ERROR] UNIT"

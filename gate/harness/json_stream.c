@@ -3,6 +3,7 @@
 #include "harness/reading.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -184,9 +185,16 @@ static const cJSON *parse(JsonStream *stream, int *good_lines) {
     return document;
 }
 
+static bool is_only_line(const JsonStream *stream) {
+    if (stream->cursor != stream->start)
+        return false;
+    const char *end = strchrnul(stream->start, '\n');
+    return !end[strspn(end, " \t\n")];
+}
+
 static void note_fault(JsonStream *stream, const Scan *scan, bool closed, int good_lines) {
     bool at_end = !closed && !scan->at[strspn(scan->at, " \t\n")];
-    if (stream->faulty || (!at_end && !scan->lines))
+    if (stream->faulty || (!at_end && !scan->lines && !is_only_line(stream)))
         return;
     int line = stream->line + good_lines;
     stream->faulty = true;
@@ -224,4 +232,16 @@ const cJSON *json_stream_next(JsonStream *stream) {
             return document;
     }
     return NULL;
+}
+
+double json_figure_of(const cJSON *item) {
+    double value;
+    if (cJSON_IsNumber(item))
+        return item->valuedouble;
+    return cJSON_IsString(item) && number_parse(item->valuestring, MARK_POINT, &value) ? value
+                                                                                       : NAN;
+}
+
+double json_figure(const cJSON *object, const char *key) {
+    return json_figure_of(json_get(object, key));
 }

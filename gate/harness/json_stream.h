@@ -9,7 +9,7 @@ typedef struct {
     int line; // of the cursor, from 1
     Buffer mended;
     Arena document; // holds the one last returned; free it when done
-    // The first document that is cut short or spoilt. A single spoilt line is taken for a log's.
+    // The first document that is cut short or spoilt. One spoilt line among others is a log's.
     Error *fault;
     bool faulty;
 } JsonStream;
@@ -19,3 +19,7 @@ JsonStream json_stream_of(Arena *arena, Bytes text, Error *fault);
 // The next document, valid until the next call; NULL at the end. Bare NaN and Infinity read as
 // null, and the long lists of raw samples that no format uses read as empty.
 const cJSON *json_stream_next(JsonStream *stream);
+
+// json_get_number, also for a number in quotes, as scripts often write it.
+double json_figure(const cJSON *object, const char *key);
+double json_figure_of(const cJSON *item);

@@ -72,34 +72,34 @@ static bool is_json(const cJSON *summary) {
 }
 
 // summaryTrendStats may leave out the mean.
-static const cJSON *trend_main(const cJSON *values) {
+static double trend_main(const cJSON *values) {
     static const char *const keys[] = {"avg", "med", "p(95)", "p(90)", "p(99)"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (cJSON_IsNumber(json_get(values, keys[i])))
-            return json_get(values, keys[i]);
-    return NULL;
+        if (!isnan(json_figure(values, keys[i])))
+            return json_figure(values, keys[i]);
+    return NAN;
 }
 
 static void read_metric(Reading *reading, const cJSON *metric) {
     const char *name = metric->string, *contains = json_get_text(metric, "contains");
-    const cJSON *values = values_of(metric), *trend = trend_main(values), *statistic;
-    if (trend) {
+    const cJSON *values = values_of(metric), *statistic;
+    double trend = trend_main(values);
+    if (!isnan(trend)) {
         bool timed =
             text_equal(contains, "time") || is_one_of(name, times) || is_one_of(name, phases);
         const char *unit = timed ? "ms" : reading->unit ? reading->unit : "";
-        Row *row = add_trend(reading, name, trend->valuedouble, unit);
+        Row *row = add_trend(reading, name, trend, unit);
         cJSON_ArrayForEach (statistic, values)
-            if (cJSON_IsNumber(statistic))
-                add_statistic(reading, row, statistic->string, statistic->valuedouble, unit);
+            add_statistic(reading, row, statistic->string, json_figure_of(statistic), unit);
     } else if (json_get(values, "passes")) {
         add_share(reading, name,
-                  json_get_number(values, json_get(values, "rate") ? "rate" : "value"));
+                  json_figure(values, json_get(values, "rate") ? "rate" : "value"));
     } else if (json_get(values, "rate")) {
         bool bytes = text_equal(contains, "data") || is_one_of(name, "data_sent data_received");
-        add_counter(reading, name, json_get_number(values, "rate"),
+        add_counter(reading, name, json_figure(values, "rate"),
                     bytes ? UNIT_BYTE_RATE : UNIT_RATE);
     } else if (json_get(values, "value")) {
-        set_main(reading, reading_add_row(reading, name), NULL, json_get_number(values, "value"),
+        set_main(reading, reading_add_row(reading, name), NULL, json_figure(values, "value"),
                  "", false);
     }
 }

@@ -80,9 +80,9 @@ static bool read_json(Reading *reading, const cJSON *event, Error *error) {
         reading->closed = !text_equal(outcome, "started");
     } else if (!outcome) {
         Row *row = reading_add_row(reading, name);
-        reading_set_main(reading, row, NULL, json_get_number(event, "median"), "ns");
+        reading_set_main(reading, row, NULL, json_figure(event, "median"), "ns");
         // Despite its name, the field counts millions of bytes.
-        reading_add_extra(reading, row, NULL, json_get_number(event, "mib_per_second"), "MB/s");
+        reading_add_extra(reading, row, NULL, json_figure(event, "mib_per_second"), "MB/s");
     } else if (text_equal(outcome, "failed")) {
         reading_fail_row(reading, reading_add_row(reading, name), "it failed");
     }

@@ -4,73 +4,61 @@
 
 #include "stats/summary.h"
 
+#include <ctype.h>
 #include <math.h>
-#include <string.h>
-
-typedef struct {
-    Strings header;
-    int result, warming;
-    Numbers results;
-    Numbers last; // by column
-} Table;
 
 static bool starts_table(const char *line) {
-    const char *time = strcasestr(line, "Time"), *iterations = strcasestr(line, "Iterations");
-    return time && time - line < 3 && iterations && iterations - time < 10 &&
-           strcasestr(line, "Result");
+    return sheet_is_header(line, "Time Iterations Result");
 }
 
-static bool is_named(const char *column, const char *name) {
-    return strcasecmp(column, name) == 0;
+// The sheet stands on the last report.
+static void add_running_figures(Reading *reading, Sheet *sheet, const char *unit) {
+    for (size_t i = 0; i < sheet->header.count; i++) {
+        const char *column = sheet->header.items[i];
+        const char *name = sheet_same_name(column, "Minimum")   ? "Minimum"
+                           : sheet_same_name(column, "Maximum") ? "Maximum"
+                           : text_starts_with(column, "perc")   ? column
+                                                                : NULL;
+        if (sheet_same_name(column, "failures") && sheet_number(sheet, i) > 0)
+            reading_fail_row(
+                reading, reading->rows.items,
+                text_format(reading->scratch, "%.0f iterations failed", sheet_number(sheet, i)));
+        else if (sheet_same_name(column, "Average"))
+            reading_set_main(reading, reading_add_row(reading, "Average"), NULL,
+                             sheet_number(sheet, i), unit);
+        else if (name)
+            reading_add_extra(reading, reading->rows.items, name, sheet_number(sheet, i), unit);
+    }
 }
 
-static void add_rows(Reading *reading, const Table *table) {
+static bool read_table(Reading *reading, Sheet *sheet, Error *error) {
+    CsvReader *table = &sheet->csv;
+    size_t time = sheet_column(sheet, "Time"), results = sheet_column(sheet, "Result"),
+           warming = sheet_column(sheet, "warmUp");
+    Numbers values = {0};
+    Strings last = {0};
+    bool whole = true;
+    while (csv_next(table)) {
+        bool is_report = isdigit((unsigned char)*csv_cell(table, time));
+        whole = table->cells.count >= sheet->header.count || !is_report;
+        double result = is_report && whole ? sheet_number(sheet, results) : (double)NAN;
+        if (!isfinite(result) || sheet_same_name(csv_cell(table, warming), "true"))
+            continue;
+        VEC_PUSH(reading->scratch, &values, result);
+        last.count = 0;
+        VEC_EACH (cell, &table->cells)
+            VEC_PUSH(reading->scratch, &last, *cell);
+    }
+    if (!whole)
+        return reading_cut_short(error, table->line);
+    if (!values.count)
+        return true;
     const char *unit = reading->unit ? reading->unit : "";
     reading->lacks_unit = !reading->unit;
     reading_set_main(reading, reading_add_row(reading, "Result"), NULL,
-                     stats_median(table->results.items, table->results.count), unit);
-    for (size_t i = 0; i < table->header.count; i++) {
-        const char *column = table->header.items[i];
-        double value = table->last.items[i];
-        if (is_named(column, "failures") && value > 0)
-            reading_fail_row(reading, reading->rows.items,
-                             text_format(reading->scratch, "%.0f iterations failed", value));
-        else if (is_named(column, "Average"))
-            reading_set_main(reading, reading_add_row(reading, "Average"), NULL, value, unit);
-        else if (isfinite(value) && (is_named(column, "Minimum") || is_named(column, "Maximum") ||
-                                     text_starts_with(column, "perc")))
-            reading_add_extra(reading, reading->rows.items, column, value, unit);
-    }
-}
-
-static bool read_table(Reading *reading, CsvReader *reader, Error *error) {
-    Table table = {
-        .result = csv_find_column(reader, "Result"),
-        .warming = csv_find_column(reader, "warmUp"),
-    };
-    VEC_EACH (cell, &reader->cells) {
-        VEC_PUSH(reading->scratch, &table.header, *cell);
-        VEC_PUSH(reading->scratch, &table.last, NAN);
-    }
-    Strings newest = {0};
-    bool whole = true;
-    while (table.result >= 0 && csv_next(reader)) {
-        double result = number_ungrouped(csv_cell(reader, (size_t)table.result));
-        whole = reader->cells.count >= table.header.count || !strchr(csv_cell(reader, 0), ':');
-        if (!whole || !isfinite(result) ||
-            (table.warming >= 0 && is_named(csv_cell(reader, (size_t)table.warming), "true")))
-            continue;
-        VEC_PUSH(reading->scratch, &table.results, result);
-        newest.count = 0;
-        VEC_EACH (cell, &reader->cells)
-            VEC_PUSH(reading->scratch, &newest, *cell);
-    }
-    if (!whole)
-        return reading_cut_short(error, reader->line);
-    for (size_t i = 0; i < newest.count && i < table.last.count; i++)
-        table.last.items[i] = number_ungrouped(newest.items[i]);
-    if (table.results.count)
-        add_rows(reading, &table);
+                     stats_median(values.items, values.count), unit);
+    table->cells = last;
+    add_running_figures(reading, sheet, unit);
     return true;
 }
 

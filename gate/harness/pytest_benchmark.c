@@ -34,11 +34,11 @@ static bool read_json(Reading *reading, const cJSON *report, Error *error) {
         const cJSON *stats = json_get(entry, "stats");
         if (!name)
             return FAIL(error, ERROR_INPUT, "an entry of pytest-benchmark's report has no name");
-        add_row(reading, name, json_get_number(stats, "median"), json_get_number(stats, "mean"),
-                json_get_number(stats, "min"), UNIT_SECONDS);
+        add_row(reading, name, json_figure(stats, "median"), json_figure(stats, "mean"),
+                json_figure(stats, "min"), UNIT_SECONDS);
         if (text_equal(json_get_text(json_get(entry, "options"), "timer"), "process_time"))
             reading_add_extra(reading, vec_last(&reading->rows), "cpu",
-                              json_get_number(stats, "median"), UNIT_SECONDS);
+                              json_figure(stats, "median"), UNIT_SECONDS);
     }
     return true;
 }

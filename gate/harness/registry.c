@@ -4,13 +4,14 @@
 #include "base/encoding.h"
 #include "harness/filter.h"
 #include "harness/format.h"
-#include "harness/json_stream.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define SHOWN_LINES 8
 #define SHOWN_LINE_SIZE 200
 #define LINES_BEFORE_TABLE 1000
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 // Where two could claim an output, the earlier one gets it. `plain` would claim many a log.
 static const Format *const formats[] = {
@@ -91,10 +92,9 @@ static bool try_json(Reading *reading, Search *search, Error *error) {
 static bool read_table(Reading *reading, const Format *format, const char *start, int line,
                        Error *error) {
     size_t size = (size_t)(reading->text.data + reading->text.size - start);
-    CsvReader table =
-        csv_open(reading->scratch, (Bytes){text_slice(reading->scratch, start, size), size});
-    if ((!csv_next(&table) || format->read_table(reading, &table, error)) &&
-        csv_finish(&table, error))
+    Sheet sheet = sheet_open(reading->scratch, start, size);
+    if ((!sheet.header.count || format->read_table(reading, &sheet, error)) &&
+        sheet_finish(&sheet, error))
         return true;
     error->line += error->line ? line - 1 : 0;
     return false;
@@ -206,14 +206,29 @@ static const char *beginning(Arena *arena, Bytes text) {
     return count ? encoding_valid_utf8(arena, buffer_text(&shown)) : "The output was empty.\n";
 }
 
+// A no-break space is a blank, except where it may group digits, as in French.
+static void plain_blanks(char *text) {
+    char *out = text;
+    for (const char *at = text; *at; at++) {
+        bool groups = out > text && isdigit((unsigned char)out[-1]) &&
+                      text_starts_with(at, NO_BREAK_SPACE) && strspn(at + 2, "0123456789") == 3;
+        bool blank = *at == *NO_BREAK_SPACE && at[1] == NO_BREAK_SPACE[1] && !groups;
+        *out++ = (char)(blank ? ' ' : *at);
+        at += blank;
+    }
+    *out = '\0';
+}
+
 static bool decode(Reading *reading, Bytes raw, Error *error) {
+    Bytes *text = &reading->text;
     reading->gathered.arena = reading->scratch;
-    if (!encoding_decode(reading->scratch, raw, &reading->text, error))
+    if (!encoding_decode(reading->scratch, raw, text, error))
         return false;
-    if (memchr(reading->text.data, '\033', reading->text.size)) {
-        reading->text.data = text_copy(reading->scratch, reading->text.data);
-        encoding_strip_escapes(reading->text.data);
-        reading->text.size = strlen(reading->text.data);
+    if (memchr(text->data, '\033', text->size) || strstr(text->data, NO_BREAK_SPACE)) {
+        text->data = text_copy(reading->scratch, text->data);
+        encoding_strip_escapes(text->data);
+        plain_blanks(text->data);
+        text->size = strlen(text->data);
     }
     return true;
 }

@@ -22,7 +22,7 @@ static void read_group(Reading *reading, const char *group, const cJSON *benchma
     cJSON_ArrayForEach (entry, benchmarks)
         if (json_get_text(entry, "name"))
             add_row(reading, group ? group : "", json_get_text(entry, "name"),
-                    json_get_number(entry, "median"), json_get_number(entry, "mean"));
+                    json_figure(entry, "median"), json_figure(entry, "mean"));
 }
 
 static bool is_json(const cJSON *report) {

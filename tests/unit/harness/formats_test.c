@@ -142,6 +142,29 @@ TEST(output_without_benchmarks_is_refused) {
     expect_refusal("junit", "<testsuite><testcase name='a' time='2,450'/></testsuite>", "comma");
 }
 
+TEST(columns_go_by_their_names) {
+    expect_rows("auto", "Median;STDDEV;Mean;Command\n0,25;0,1;0,5;gzip\n", "gzip = 0.25 s +1\n");
+    expect_rows("auto", "Time Unit,Real Time,Iterations,Name\nms,\"1,250\",\"1,000,000\",BM_A\n",
+                "BM_A = 1.25 s +0\n");
+    expect_rows("auto", "Param: n,Note,Unit,Score,Threads,Mode,Benchmark\n5,x,s/op,2,1,avgt,a.B.c\n",
+                "a.B.c/n=5 = 2 s +0\n");
+    expect_rows("auto",
+                "Warm Up;Result;Iterations;Time\nTRUE;1;1;0:00:01\nFALSE;8;9;0:00:02\n;9;10;Total\n",
+                "Result = 8  +0\n");
+    expect_refusal("auto", "command;mean;stddev\ngzip;1,250;0\n", "decimals or thousands");
+}
+
+TEST(no_break_spaces_are_blanks_unless_they_group_digits) {
+    expect_rows("auto",
+                "test\u00a0a\u00a0...\u00a0bench:\u00a01\u00a0250\u00a0ns/iter\u00a0(+/-\u00a01)\n",
+                "a = 1.25e-06 s +0\n");
+}
+
+TEST(json_on_one_line_may_quote_numbers_but_not_be_broken) {
+    expect_rows("auto", "{\"a\": {\"latency\": {\"value\": \"5\"}}}", "a = 5e-09 s +0\n");
+    expect_refusal("auto", "{\"a\": {\"latency\": {\"value\": 5}},}\n", "JSON is broken");
+}
+
 TEST(xml_declares_no_entities) {
     const char *secret = path_join(test_arena, test_folder(), "outside.txt");
     assert_ok(file_write(secret, "outside", strlen("outside"), test_error));
@@ -268,7 +291,7 @@ TEST(damaged_output_gives_sound_rows_or_an_error) {
 
 RUN_TESTS(CASE(each_form_reads_the_same_named_detected_among_logs_and_from_windows),
           CASE(a_document_cut_anywhere_is_refused), CASE(text_that_is_cut_short_is_refused),
-          CASE(output_without_benchmarks_is_refused), CASE(xml_declares_no_entities),
+          CASE(output_without_benchmarks_is_refused), CASE(columns_go_by_their_names), CASE(no_break_spaces_are_blanks_unless_they_group_digits), CASE(json_on_one_line_may_quote_numbers_but_not_be_broken), CASE(xml_declares_no_entities),
           CASE(go_names_are_the_same_on_any_machine), CASE(a_go_package_that_fails_is_a_failed_row),
           CASE(benchmarks_named_like_aggregates_are_kept),
           CASE(failures_on_the_console_join_a_results_file),
