@@ -91,5 +91,7 @@ bool pytest_spec(Arena *arena, Bench *bench, const TestDriver *driver, Arm arm, 
     environment_set(arena, &spec->environment, "PYTHONPATH",
                     path && *path ? text_format(arena, "%s:%s", path, folder) : folder);
     environment_set(arena, &spec->environment, "PERFGATE_PIPES", folder);
+    environment_set(arena, &spec->environment, "PERFGATE_TEST_TREE", bench->sites[arm].tree);
+    environment_set(arena, &spec->environment, "PERFGATE_TEST_CHECKOUT", bench->sites[arm].root);
     return true;
 }

@@ -1,12 +1,14 @@
 """A pytest plugin that runs tests for perfgate, in the conversation that
 gate/measure/tests_session.h describes. A test's key is its node id."""
 
+import filecmp
 import functools
 import importlib
 import inspect
 import os
+import sys
 from time import perf_counter_ns
-from typing import Any, Callable, Dict, Generator, List, Optional, TextIO, Tuple
+from typing import Any, Callable, Dict, Generator, List, Optional, Set, TextIO, Tuple
 
 pytest: Any = importlib.import_module("pytest")
 runner: Any = importlib.import_module("_pytest.runner")
@@ -42,8 +44,58 @@ class Stopwatch:
         return timed
 
 
+def is_inside(path: str, folder: str) -> bool:
+    return (os.path.realpath(path) + os.sep).startswith(os.path.realpath(folder) + os.sep)
+
+
+class OwnCode:
+    """An installed package is the same in every arm, which would hide any change to it."""
+
+    def __init__(self, tree: str) -> None:
+        self.tree = tree
+        self.sound: Set[str] = set()
+        self.folders = [
+            folder
+            for top in {tree, os.getcwd()}
+            for folder in (top, os.path.join(top, "src"))
+            if not os.path.exists(os.path.join(folder, "__init__.py"))
+        ]
+
+    def redirect_editable_installs(self, checkout: str) -> None:
+        chosen = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+        for index, entry in enumerate(sys.path):
+            if entry in chosen or is_inside(entry, self.tree) or is_inside(entry, sys.prefix):
+                continue
+            if is_inside(entry, checkout):
+                within = os.path.relpath(os.path.realpath(entry), os.path.realpath(checkout))
+                if os.path.isdir(os.path.join(self.tree, within)):
+                    sys.path[index] = os.path.normpath(os.path.join(self.tree, within))
+
+    def stands_in_for_own(self, name: str, file: str) -> bool:
+        parts = name.split(".")
+        depth = len(parts) + file.endswith(os.sep + "__init__.py")
+        is_standard = is_inside(file, os.path.dirname(os.__file__)) and "-packages" not in file
+        if is_standard or is_inside(file, self.tree) or not os.path.isfile(file):
+            return False
+        copies = [os.path.join(folder, *file.split(os.sep)[-depth:]) for folder in self.folders]
+        return any(os.path.isfile(own) and not filecmp.cmp(own, file, False) for own in copies)
+
+    def complaint(self) -> Optional[str]:
+        for name, module in list(sys.modules.items()):
+            # Asking a lazy module for an attribute would load it.
+            file = None if name in self.sound else inspect.getattr_static(module, "__file__", None)
+            if isinstance(file, str) and self.stands_in_for_own(name, file):
+                return (
+                    f"it imports {name} from {file}, which is not this commit's copy:"
+                    ' set env: {PYTHONPATH: "{tree}/src:{tree}"}, or install it in `build`'
+                )
+            self.sound.add(name)
+        return None
+
+
 class Driver:
-    def __init__(self, requests: TextIO, replies: TextIO) -> None:
+    def __init__(self, requests: TextIO, replies: TextIO, own_code: OwnCode) -> None:
+        self.own_code = own_code
         self.requests = requests
         self.replies = replies
         self.broken: List[Tuple[str, str]] = []
@@ -103,7 +155,8 @@ class Driver:
                     return outcome
             watch = self.inner if self.inner.body else self.outer
             self.reply(f"took {watch.body} {watch.clock} {perf_counter_ns() - start}")
-        return "done"
+        complaint = self.own_code.complaint()
+        return f"failed {one_line(complaint)}" if complaint else "done"
 
 
 def run_once(item: Any, repeated: bool) -> Optional[str]:
@@ -144,8 +197,12 @@ def pytest_configure(config: Any) -> None:
     if folder:
         requests = open(os.path.join(folder, "requests"), encoding="utf-8")
         replies = open(os.path.join(folder, "replies"), "w", encoding="utf-8", errors="replace")
-        config.pluginmanager.register(Driver(requests, replies), "perfgate-driver")
+        config.pluginmanager.register(Driver(requests, replies, own_code), "perfgate-driver")
 
+
+# Now, since a conftest.py or another plugin may import the project before any hook is called.
+own_code = OwnCode(os.environ["PERFGATE_TEST_TREE"])
+own_code.redirect_editable_installs(os.environ["PERFGATE_TEST_CHECKOUT"])
 
 pytest.hookimpl(hookwrapper=True)(pytest_cmdline_main)
 pytest.hookimpl(hookwrapper=True, trylast=True)(Driver.pytest_pyfunc_call)
