@@ -25,9 +25,9 @@ static bool read_json(Reading *reading, const cJSON *report, Error *error) {
         const char *command = json_get_text(result, "command");
         if (!command)
             return FAIL(error, ERROR_INPUT, "an entry of hyperfine's report has no \"command\"");
-        Row *row = add_row(reading, command, json_figure(result, "median"),
-                           json_figure(result, "mean"),
-                           json_figure(result, "user") + json_figure(result, "system"));
+        Row *row =
+            add_row(reading, command, json_figure(result, "median"), json_figure(result, "mean"),
+                    json_figure(result, "user") + json_figure(result, "system"));
         // With --ignore-failure, a command that dies early would pass for a fast one.
         cJSON_ArrayForEach (code, json_get(result, "exit_codes"))
             if (!row->error && (!cJSON_IsNumber(code) || code->valueint))

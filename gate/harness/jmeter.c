@@ -21,7 +21,7 @@ typedef struct {
 static void add_sample(Reading *reading, Log *log, const char *name, double elapsed,
                        bool succeeded) {
     size_t index = log->labels.count;
-    if (!map_find(&log->indexes, name, &index)) {
+    if (!index || !map_find(&log->indexes, name, &index)) {
         map_put(reading->scratch, &log->indexes, reading_add_row(reading, name)->name, index);
         VEC_PUSH(reading->scratch, &log->labels, (Label){0});
     }

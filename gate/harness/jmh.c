@@ -180,13 +180,11 @@ static const char *class_and_method(const char *name) {
 
 static void note_full_name(Console *console, const char *name) {
     Arena *scratch = console->reading->scratch;
-    size_t known;
-    if (map_find(&console->by_method, class_and_method(name), &known)) {
+    size_t known = console->full_names.count;
+    if (known && map_find(&console->by_method, class_and_method(name), &known)) {
         if (known == SIZE_MAX || text_equal(console->full_names.items[known], name))
             return;
         known = SIZE_MAX;
-    } else {
-        known = console->full_names.count;
     }
     name = *VEC_PUSH(scratch, &console->full_names, text_copy(scratch, name));
     map_put(scratch, &console->by_method, class_and_method(name), known);
@@ -223,7 +221,7 @@ static const char *cut_parameters(Console *console, char *line) {
     *name_end = '\0';
     size_t known;
     bool found = map_find(&console->by_method, class_and_method(line), &known);
-    return found && known != SIZE_MAX ? console->full_names.items[known] : line;
+    return found && known < console->full_names.count ? console->full_names.items[known] : line;
 }
 
 // "NAME PARAMETERS... MODE [COUNT] SCORE [± ERROR] UNIT"

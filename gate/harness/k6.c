@@ -92,15 +92,13 @@ static void read_metric(Reading *reading, const cJSON *metric) {
         cJSON_ArrayForEach (statistic, values)
             add_statistic(reading, row, statistic->string, json_figure_of(statistic), unit);
     } else if (json_get(values, "passes")) {
-        add_share(reading, name,
-                  json_figure(values, json_get(values, "rate") ? "rate" : "value"));
+        add_share(reading, name, json_figure(values, json_get(values, "rate") ? "rate" : "value"));
     } else if (json_get(values, "rate")) {
         bool bytes = text_equal(contains, "data") || is_one_of(name, "data_sent data_received");
-        add_counter(reading, name, json_figure(values, "rate"),
-                    bytes ? UNIT_BYTE_RATE : UNIT_RATE);
+        add_counter(reading, name, json_figure(values, "rate"), bytes ? UNIT_BYTE_RATE : UNIT_RATE);
     } else if (json_get(values, "value")) {
-        set_main(reading, reading_add_row(reading, name), NULL, json_figure(values, "value"),
-                 "", false);
+        set_main(reading, reading_add_row(reading, name), NULL, json_figure(values, "value"), "",
+                 false);
     }
 }
 

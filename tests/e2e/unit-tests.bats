@@ -46,6 +46,37 @@ expect_the_usual_rows() {
     expect_json "$(row test_slow_setup).metrics | .[0].base < 0.004 and .[1].base >= 0.004"
 }
 
+# A package in src/ that the second commit breaks, and a private folder for what `pip install`
+# would leave. Sets `packages` to that folder.
+packaged_project() {
+    write src/mill/__init__.py 'SOUND = True'
+    write tests/test_mill.py 'import mill' 'def test_sound():' '    assert mill.SOUND, "own copy"'
+    write perfgate.yml 'version: 1' 'confidence: 50%' 'benchmarks:' '  unit:' "${BRIEF[@]}" \
+        "    tests: {runner: pytest, command: /usr/bin/python3, $COUNTS}" \
+        "    env: {PYTEST_DISABLE_PLUGIN_AUTOLOAD: \"1\", PYTHONUSERBASE: $BATS_TEST_TMPDIR/user}"
+    commit
+    write src/mill/__init__.py 'SOUND = False'
+    commit
+    packages=$(PYTHONUSERBASE=$BATS_TEST_TMPDIR/user /usr/bin/python3 -m site --user-site)
+    mkdir -p "$packages"
+}
+
+@test "pytest: a package linked to the checkout is taken from each arm's own commit" {
+    packaged_project
+    write "$packages/mill.pth" "$PWD/src"
+    gate run --base HEAD~ --json
+    expect_status 1
+    expect_json '.benchmarks[0] | .status == "failed" and (.reason | contains("own copy"))'
+}
+
+@test "pytest: an installed copy does not stand in for a changed package" {
+    packaged_project
+    write "$packages/mill/__init__.py" 'SOUND = True'
+    gate run --base HEAD~ --json
+    expect_status 1
+    expect_json '.benchmarks[0].reason | contains("imports mill from") and contains("PYTHONPATH")'
+}
+
 @test "JUnit 4: rules, other runners and a test that ends the VM" {
     project junit4 "runner: junit4, command: java -Xshare:auto -XX:TieredStopAtLevel=1, classpath: [classes, $JARS/junit4.jar], $COUNTS" \
         "${BRIEF[@]}" "build: javac -J-XX:TieredStopAtLevel=1 -cp $JARS/junit4.jar -d classes *.java" 'confidence: 50%'

@@ -124,8 +124,7 @@ TEST(text_that_is_cut_short_is_refused) {
         "running 2 tests\ntest a ... bench: 5 ns/iter (+/- 1)\n",
         "a  time:   [1 ns 2 ns 3 ns]\nb  time:   [1 ns 2",
         "Benchmark  Time  CPU  Iterations\nBM_A  5 ns  5 ns  100\nBM_B  5 ns  5",
-        "Benchmark  Mode  Cnt  Score  Error  Units\nA.b  avgt  3  1.5 ± 0.1  ns/op\nA.c  avgt  3  "
-        "1",
+        "Benchmark Mode Cnt Score Error Units\nA.b avgt 3 1.5 ± 0.1 ns/op\nA.c avgt 3 1",
         "a x 10 ops/sec ±1% (5 runs sampled)\nb x 1,2",
         "timeStamp,elapsed,label,success,bytes\n1700000000,5,a,true,1\n1700000001,5",
         "Name (time in us)  Min  Median\n------\ntest_a  1.0  2.0\n",
@@ -146,11 +145,13 @@ TEST(columns_go_by_their_names) {
     expect_rows("auto", "Median;STDDEV;Mean;Command\n0,25;0,1;0,5;gzip\n", "gzip = 0.25 s +1\n");
     expect_rows("auto", "Time Unit,Real Time,Iterations,Name\nms,\"1,250\",\"1,000,000\",BM_A\n",
                 "BM_A = 1.25 s +0\n");
-    expect_rows("auto", "Param: n,Note,Unit,Score,Threads,Mode,Benchmark\n5,x,s/op,2,1,avgt,a.B.c\n",
-                "a.B.c/n=5 = 2 s +0\n");
     expect_rows("auto",
-                "Warm Up;Result;Iterations;Time\nTRUE;1;1;0:00:01\nFALSE;8;9;0:00:02\n;9;10;Total\n",
-                "Result = 8  +0\n");
+                "Param: n,Note,Unit,Score,Threads,Mode,Benchmark\n5,x,s/op,2,1,avgt,a.B.c\n",
+                "a.B.c/n=5 = 2 s +0\n");
+    expect_rows(
+        "auto",
+        "Warm Up;Result;Iterations;Time\nTRUE;1;1;0:00:01\nFALSE;8;9;0:00:02\n;9;10;Total\n",
+        "Result = 8  +0\n");
     expect_refusal("auto", "command;mean;stddev\ngzip;1,250;0\n", "decimals or thousands");
 }
 
@@ -291,8 +292,11 @@ TEST(damaged_output_gives_sound_rows_or_an_error) {
 
 RUN_TESTS(CASE(each_form_reads_the_same_named_detected_among_logs_and_from_windows),
           CASE(a_document_cut_anywhere_is_refused), CASE(text_that_is_cut_short_is_refused),
-          CASE(output_without_benchmarks_is_refused), CASE(columns_go_by_their_names), CASE(no_break_spaces_are_blanks_unless_they_group_digits), CASE(json_on_one_line_may_quote_numbers_but_not_be_broken), CASE(xml_declares_no_entities),
-          CASE(go_names_are_the_same_on_any_machine), CASE(a_go_package_that_fails_is_a_failed_row),
+          CASE(output_without_benchmarks_is_refused), CASE(columns_go_by_their_names),
+          CASE(no_break_spaces_are_blanks_unless_they_group_digits),
+          CASE(json_on_one_line_may_quote_numbers_but_not_be_broken),
+          CASE(xml_declares_no_entities), CASE(go_names_are_the_same_on_any_machine),
+          CASE(a_go_package_that_fails_is_a_failed_row),
           CASE(benchmarks_named_like_aggregates_are_kept),
           CASE(failures_on_the_console_join_a_results_file),
           CASE(commands_are_narrowed_only_where_that_is_safe),
