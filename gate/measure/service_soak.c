@@ -1,4 +1,4 @@
-#include "measure/service.h"
+#include "measure/soak.h"
 
 #include "load/doubt.h"
 #include "measure/service_errors.h"
@@ -8,12 +8,11 @@
 
 #define LEAST_WINDOW_SECONDS 0.1
 #define LEAST_WINDOW_REQUESTS 5
-#define PROGRESS_SECONDS 1.0
 
 typedef struct {
     Bench *bench;
     Arena *scratch;
-    ServiceSoak *outcome;
+    SoakReadings *outcome;
     Mix mix;
     uint64_t warmup, requests, window; // in requests
     Server *servers[ARM_COUNT];
@@ -26,22 +25,9 @@ static void observe(void *context, const Observation *observation) {
     Soak *soak = context;
     totals_add(&soak->totals[observation->peer], observation);
     timeline_add(&soak->timelines[observation->peer], observation);
-    double length = soak->bench->benchmark->soak;
-    if (observation->finished < soak->reported + PROGRESS_SECONDS)
-        return;
-    soak->reported = observation->finished;
-    Arena arena = {0};
-    const char *who = soak->outcome->together ? "all arms" : arm_names[observation->peer];
-    event_progress(soak->bench->events,
-                   text_format(&arena, "%s: soaking %s", soak->bench->benchmark->name, who),
-                   (size_t)fmin(soak->reported, length), (size_t)ceil(length),
-                   fmax(length - soak->reported, 0));
-    arena_free(&arena);
-}
-
-static void add_point(Arena *arena, Series *series, double time, double value) {
-    VEC_PUSH(arena, &series->times, time);
-    VEC_PUSH(arena, &series->values, value);
+    soak_report_progress(soak->bench,
+                         soak->outcome->together ? "all arms" : arm_names[observation->peer],
+                         observation->finished, &soak->reported);
 }
 
 static void add_series(Soak *soak, Arm arm, const Sampler *sampler) {
@@ -60,18 +46,19 @@ static void add_series(Soak *soak, Arm arm, const Sampler *sampler) {
         const Block *block = &timeline->blocks[i];
         double time = ((double)i + 0.5) * timeline->block_seconds;
         if (block->timed > 0)
-            add_point(arena, &series[LATENCY], time, block->latency_sum / (double)block->timed);
-        add_point(arena, &series[THROUGHPUT], time,
-                  (double)block->answered / timeline->block_seconds);
+            series_add_point(arena, &series[LATENCY], time,
+                             block->latency_sum / (double)block->timed);
+        series_add_point(arena, &series[THROUGHPUT], time,
+                         (double)block->answered / timeline->block_seconds);
         if (block->requests > 0)
-            add_point(arena, &series[ERRORS], time,
-                      (double)block->errors / (double)block->requests);
+            series_add_point(arena, &series[ERRORS], time,
+                             (double)block->errors / (double)block->requests);
         if (i >= sampler->count)
             continue;
         const TreeUsage *usage = &sampler->readings[arm][i];
-        add_point(arena, &series[MEMORY], time, usage->memory);
-        add_point(arena, &series[DESCRIPTORS], time, usage->descriptors);
-        add_point(arena, &series[THREADS], time, usage->threads);
+        series_add_point(arena, &series[MEMORY], time, usage->memory);
+        series_add_point(arena, &series[DESCRIPTORS], time, usage->descriptors);
+        series_add_point(arena, &series[THREADS], time, usage->threads);
     }
     for (size_t i = 0; i < COUNT_OF(series); i++) {
         series[i].arm = arm;
@@ -168,9 +155,9 @@ static bool check_errors(Soak *soak, Error *error) {
     return !all_ran || errors_check_candidate(&ledger, soak->servers[ARM_CANDIDATE], error);
 }
 
-bool service_soak(Bench *bench, ServiceSoak *outcome, Error *error) {
+bool service_soak(Bench *bench, SoakReadings *outcome, Error *error) {
     const Benchmark *benchmark = bench->benchmark;
-    *outcome = (ServiceSoak){0};
+    *outcome = (SoakReadings){0};
     Arena scratch = {0};
     Soak soak = {.bench = bench,
                  .scratch = &scratch,
@@ -186,11 +173,7 @@ bool service_soak(Bench *bench, ServiceSoak *outcome, Error *error) {
                 bench->method.pairing == PAIRING_SOLO;
     bool ok = (solo || soak_together(&soak, error)) &&
               (outcome->together || soak_in_turn(&soak, error)) && check_errors(&soak, error);
-    EACH_ARM (arm) {
-        Sample *sample = &outcome->samples[arm];
-        sample->reason = sample->reason ? text_copy(bench->arena, sample->reason) : NULL;
-        sample->log = sample->log ? text_copy(bench->arena, sample->log) : NULL;
-    }
+    soak_keep_samples(bench, outcome);
     arena_free(&scratch);
     return ok;
 }

@@ -5,6 +5,7 @@
 #include <math.h>
 
 const char *const verdict_names[] = {"none", "green", "red", NULL};
+const char *const soak_end_names[] = {"", "complete", "incomplete", NULL};
 const char *const status_names[] = {"inconclusive", "ok",        "improved", "regressed", "failed",
                                     "stopped",      "different", "accepted", "new",       "removed",
                                     "base_failed",  "skipped",   NULL};

@@ -26,7 +26,9 @@ typedef enum {
     STATUS_SKIPPED,
 } Status;
 
-extern const char *const verdict_names[], *const status_names[];
+typedef enum { SOAK_NONE, SOAK_COMPLETE, SOAK_INCOMPLETE } SoakEnd;
+
+extern const char *const verdict_names[], *const status_names[], *const soak_end_names[];
 
 // A number that is not known is NaN here and null in JSON.
 typedef struct {
@@ -62,6 +64,7 @@ typedef struct {
     Warnings warnings;
     WarmupCurve *warmup;
     Distributions distributions;
+    SoakEnd soak;
     SeriesList series;
     Explanation *explanation;
 } BenchmarkResult;

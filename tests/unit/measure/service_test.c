@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "measure/service.h"
 #include "measure/service_summary.h"
+#include "measure/soak.h"
 
 #include <unistd.h>
 
@@ -32,29 +33,29 @@ static Bench bench_of(const char *shared, const char *candidate) {
     return (Bench){.arena = test_arena, .benchmark = benchmark, .sites = sites, .events = &silent};
 }
 
-static ServiceSoak soak(const char *shared, const char *candidate, double seconds) {
+static SoakReadings soak(const char *shared, const char *candidate, double seconds) {
     Bench bench = bench_of(shared, candidate);
     ((Benchmark *)bench.benchmark)->soak = seconds;
-    ServiceSoak outcome;
+    SoakReadings outcome;
     assert_ok(service_soak(&bench, &outcome, test_error));
     return outcome;
 }
 
-static const Numbers *values(const ServiceSoak *outcome, Arm arm, const char *name) {
+static const Numbers *values(const SoakReadings *outcome, Arm arm, const char *name) {
     VEC_EACH (series, &outcome->series)
         if (series->arm == arm && text_equal(series->name, name))
             return &series->values;
     return NULL;
 }
 
-static double growth(const ServiceSoak *outcome, Arm arm, const char *name) {
+static double growth(const SoakReadings *outcome, Arm arm, const char *name) {
     const Numbers *found = values(outcome, arm, name);
     require(found && found->count >= 2, "no series %s", name);
     return found->items[found->count - 1] - found->items[0];
 }
 
 TEST(a_soak_follows_each_arm_over_time) {
-    ServiceSoak outcome =
+    SoakReadings outcome =
         soak("", "--leak-memory 200000 --leak-thread-every 1 --leak-descriptor-every 1", 1.5);
     assert_true(outcome.together);
     assert_int_equal(outcome.series.count, 6 * ARM_COUNT);
@@ -67,14 +68,14 @@ TEST(a_soak_follows_each_arm_over_time) {
 }
 
 TEST(a_soak_takes_turns_when_the_arms_share_a_lock) {
-    ServiceSoak outcome = soak("--lock ../lock", "", 0.2);
+    SoakReadings outcome = soak("--lock ../lock", "", 0.2);
     assert_false(outcome.together);
     EACH_ARM (arm)
         assert_int_equal(outcome.samples[arm].end, SAMPLE_MEASURED);
 }
 
 TEST(a_soak_says_how_the_candidate_failed) {
-    ServiceSoak outcome = soak("", "--crash-after 4", 0.3);
+    SoakReadings outcome = soak("", "--crash-after 4", 0.3);
     assert_contains(outcome.samples[ARM_CANDIDATE].log, "giving up");
     assert_null(values(&outcome, ARM_CANDIDATE, "latency"));
     assert_non_null(values(&outcome, ARM_BASE, "latency"));
