@@ -2,6 +2,7 @@
 #include "verdict/tally.h"
 
 #include "base/glob.h"
+#include "model/soak.h"
 
 #include <math.h>
 
@@ -164,7 +165,8 @@ static bool check_metric_names(const Tally *tally, const RuleLayer *layer, const
                 !strings_contain(&known, metric->name))
                 VEC_PUSH(tally->arena, &known, metric->name);
     VEC_EACH (entry, &layer->metrics) {
-        if (!known.count || strings_contain(&known, entry->name))
+        if (!known.count || strings_contain(&known, entry->name) ||
+            (tally->benchmark->kind != KIND_HARNESS && soak_alone_gives(entry->name)))
             continue;
         const char *nearest = text_nearest(entry->name, known.items, known.count);
         error_set(error, ERROR_POLICY, "benchmark \"%s\" has no metric \"%s\"",
