@@ -5,7 +5,7 @@ const bool feature_landed[FEATURE_COUNT] = {
 
     [FEATURE_SERVICES] = true,
 
-    [FEATURE_SOAK] = false,
+    [FEATURE_SOAK] = true,
 
     [FEATURE_HARNESSES] = true,
 

@@ -2,6 +2,8 @@
 // only the metric of that name. One that can reach nothing would leave the gate open unnoticed.
 #include "policy/checks.h"
 
+#include "model/soak.h"
+
 #include <string.h>
 
 #define ANY_HARNESS (FOR_HARNESS | FOR_TESTS)
@@ -21,9 +23,6 @@ static const KnownMetric known_metrics[] = {
     {"cpu", UNIT_SECONDS, "20ms", FOR_COMMAND | FOR_SERVICE},
     {"memory", UNIT_BYTES, "10MiB", FOR_COMMAND | FOR_SERVICE},
 };
-
-// The series of a soak that are not metrics too. `max_growth` can be set for each.
-static const char *const soak_series[] = {"latency", "descriptors", "threads"};
 
 // What is known of the benchmarks that a layer of rules reaches.
 typedef struct {
@@ -101,6 +100,21 @@ static bool check_metric_amount(const Reach *reach, const char *metric, Entry en
                        text_format(reach->reader->arena, "`%s`", metric), known->example);
 }
 
+static bool check_metric_growth(const Reach *reach, const char *metric, Entry entry,
+                                const Quantity *growth) {
+    const KnownMetric *known = find_known(metric, reach->kinds);
+    const char *unit = known ? known->unit : text_equal(metric, "latency") ? UNIT_SECONDS : "";
+    bool bytes = text_equal(unit, UNIT_BYTES), seconds = text_equal(unit, UNIT_SECONDS);
+    return text_equal(growth->unit, bytes     ? UNIT_BYTE_RATE
+                                    : seconds ? "s/s"
+                                              : UNIT_RATE) ||
+           refuse_unit(reach, entry, growth->unit,
+                       text_format(reach->reader->arena, "`%s`", metric),
+                       bytes     ? "1MiB/h"
+                       : seconds ? "5ms/h"
+                                 : "10/h");
+}
+
 // `metric` is NULL unless the rule is for one.
 static bool check_amounts(const Reach *reach, const Node *map, const char *metric, Rule *rule) {
     for (size_t i = 0; map && i < map->entries.count; i++) {
@@ -115,8 +129,9 @@ static bool check_amounts(const Reach *reach, const Node *map, const char *metri
                           "`%s: none` works at the top level and in a benchmark only", key->name);
         if (!metric && !check_broad_amount(reach, key, entry, amount))
             return false;
-        if (metric && key->type == VALUE_AMOUNT &&
-            !check_metric_amount(reach, metric, entry, amount))
+        if (metric &&
+            !(key->type == VALUE_GROWTH ? check_metric_growth(reach, metric, entry, amount)
+                                        : check_metric_amount(reach, metric, entry, amount)))
             return false;
     }
     return true;
@@ -125,10 +140,12 @@ static bool check_amounts(const Reach *reach, const Node *map, const char *metri
 static bool check_metric_name(const Reach *reach, const Node *at, const MetricRule *metric) {
     if (reach->open || find_known(metric->name, reach->kinds))
         return true;
-    for (size_t i = 0; metric->rule.max_growth.unit && i < COUNT_OF(soak_series); i++) {
-        if (text_equal(metric->name, soak_series[i]))
-            return true;
-    }
+    const Rule *rule = &metric->rule;
+    // A soak has series that the rounds do not.
+    if (soak_alone_gives(metric->name) &&
+        (rule->max_growth.unit || rule->gate ||
+         (rule->limit.unit && !text_equal(metric->name, "latency"))))
+        return true;
     Arena *arena = reach->reader->arena;
     Strings names = {0};
     for (size_t i = 0; i < COUNT_OF(known_metrics); i++) {

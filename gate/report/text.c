@@ -1,8 +1,11 @@
 #include "report/text.h"
 
 #include "base/encoding.h"
+#include "model/soak.h"
 #include "report/suites.h"
 #include "report/table.h"
+#include "stats/summary.h"
+#include "verdict/findings.h"
 
 #include <math.h>
 
@@ -92,6 +95,49 @@ static void add_table(const Page *page, const Result *result) {
     buffer_add_char(page->out, '\n');
 }
 
+static const char *hourly(Arena *arena, const Series *series) {
+    if (!series || !isfinite(series->slope))
+        return "";
+    return text_format(arena, "%s%s", series->slope < 0 ? "-" : "+",
+                       quantity_format(arena, fabs(series->slope) * 3600, series->unit));
+}
+
+static void add_series(Table *table, const BenchmarkResult *benchmark, const Series *series) {
+    Findings own = {0};
+    VEC_EACH (finding, &benchmark->findings)
+        if (text_equal(finding->series, series->name))
+            VEC_PUSH(table->arena, &own, *finding);
+    const Finding *worst = findings_worst(&own);
+    table_add(table, series->name);
+    table_add(table, quantity_format(table->arena,
+                                     stats_median(series->values.items, series->values.count),
+                                     series->unit));
+    EACH_ARM (arm)
+        table_add(table,
+                  hourly(table->arena, soak_find_series(&benchmark->series, series->name, arm)));
+    table_add(table, quantity_format(table->arena, round(series->r2 * 100) / 100, ""));
+    table_add_styled(table, worst ? worst->kind : "normal",
+                     !worst         ? GREEN
+                     : worst->gated ? RED
+                                    : YELLOW);
+}
+
+static void add_soak(const Page *page, const BenchmarkResult *benchmark) {
+    static const char *const headings[] = {"median",      "base/h", "control/h",
+                                           "candidate/h", "R²",     "profile"};
+    if (!benchmark->series.count)
+        return;
+    Table table = {.arena = page->arena, .alignment = "lrrrrrl"};
+    table_add_styled(&table, text_format(page->arena, "soak of %s", benchmark->name), BOLD);
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        table_add_styled(&table, headings[i], BOLD);
+    VEC_EACH (series, &benchmark->series)
+        if (series->arm == ARM_CANDIDATE)
+            add_series(&table, benchmark, series);
+    table_print(page->out, &table, "", page->colour);
+    buffer_add_char(page->out, '\n');
+}
+
 static bool speaks_for_itself(const BenchmarkResult *benchmark) {
     return benchmark->status == STATUS_OK || benchmark->status == STATUS_IMPROVED;
 }
@@ -134,6 +180,8 @@ void report_text(Buffer *out, const Result *result, bool colour) {
     Arena arena = {0};
     Page page = {out, &arena, colour};
     add_table(&page, result);
+    VEC_EACH (benchmark, &result->benchmarks)
+        add_soak(&page, benchmark);
     size_t before = out->size;
     const char *last_name = NULL;
     VEC_EACH (benchmark, &result->benchmarks)

@@ -53,6 +53,7 @@ RoundsRequest gate_rounds_request(Gate *gate, const PlanItem *item) {
 static bool measure_benchmark(Gate *gate, const PlanItem *item, Error *error) {
     BenchmarkResults *results = &gate->record->result.benchmarks;
     RoundsRequest request = gate_rounds_request(gate, item);
+    request.with_soak = true;
     // Under a deadline, one open verdict must not use up the time of those that follow.
     if (gate->deadline > 0)
         request.budget = fmin(request.budget, (gate->deadline - clock_now()) /

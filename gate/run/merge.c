@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/map.h"
+#include "verdict/soak.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -113,7 +114,7 @@ static void add_distinct(Arena *arena, Strings *list, const char *text) {
 
 // The time, the machine and the name of the whole. The same shards always give the same id.
 static void describe_whole(Arena *arena, const SavedShards *shards, Result *merged) {
-    Strings processors = {0}, health = {0};
+    Strings processors = {0};
     uint64_t hash = HASH_START;
     VEC_EACH (shard, shards) {
         const Result *part = &shard->result;
@@ -122,12 +123,11 @@ static void describe_whole(Arena *arena, const SavedShards *shards, Result *merg
         if (part->started && (!merged->started || strcmp(part->started, merged->started) < 0))
             merged->started = part->started;
         add_distinct(arena, &processors, part->machine.cpu);
-        add_distinct(arena, &health, part->health);
         VEC_EACH (warning, &part->warnings)
             warnings_add(arena, &merged->warnings, *warning);
     }
     merged->id = text_format(arena, "merged-%016" PRIx64, hash);
-    merged->health = health.count ? text_join(arena, &health, " ") : NULL;
+    merged->health = soak_health(arena, &merged->benchmarks);
     strings_sort(&processors);
     if (processors.count > 1)
         merged->machine.cpu = text_join(arena, &processors, " and ");

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "model/result_file.h"
 #include "proc/machine.h"
+#include "verdict/soak.h"
 
 void record_begin(Arena *arena, int seed, RunRecord *record) {
     const char *started = clock_format_utc(arena, time(NULL));
@@ -62,6 +63,7 @@ void record_fail(Arena *arena, RunRecord *record, ErrorKind kind, const char *me
 
 bool record_finish(Arena *arena, RunRecord *record, Error *error) {
     record->result.seconds = clock_now() - record->began;
+    record->result.health = soak_health(arena, &record->result.benchmarks);
     result_conclude(arena, &record->result);
     bool ok = !record->folder || result_save(record->folder, &record->result, error);
     sample_log_close(&record->log);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "run/order.h"
+#include "run/soak.h"
 #include "run/staging.h"
 #include "verdict/conclude.h"
 #include "verdict/mishap.h"
@@ -26,6 +27,7 @@ typedef struct {
     Tally with_doubted; // every measured round of a service
     const char *cut_short;
     const char *why_new;
+    Soaking soaking;
 } Loop;
 
 static void report_progress(const Loop *loop, Phase phase) {
@@ -244,6 +246,19 @@ static bool set_up(Loop *loop, Staging *staging, Error *error) {
     return true;
 }
 
+// Once more when the base turns out not to run a benchmark that the candidate adds.
+static bool soak_first(Loop *loop, Error *error) {
+    bool was_alone;
+    do {
+        was_alone = loop->bench.candidate_only;
+        if (!soak_before_rounds(&loop->soaking, error))
+            return false;
+        if (loop->soaking.mishap.happened)
+            take_mishap(loop, &(Round){0}, loop->soaking.mishap);
+    } while (was_alone != loop->bench.candidate_only);
+    return true;
+}
+
 static void annotate(Loop *loop, BenchmarkResults *results) {
     Bench *bench = &loop->bench;
     if (loop->doubt)
@@ -281,7 +296,11 @@ bool rounds_run(Arena *arena, const RoundsRequest *request, BenchmarkResults *re
     loop.bench.open_rows = request->rows;
     Staging staging = {0};
     bool ok = past_deadline(&loop) || set_up(&loop, &staging, error);
-    bool started = ok && !loop.cut_short && !loop.tally.mishap.happened;
+    if (request->with_soak && benchmark->soak > 0)
+        loop.soaking = (Soaking){&loop.bench, request->deadline};
+    ok = ok && (loop.cut_short || loop.tally.mishap.happened || soak_first(&loop, error));
+    bool started =
+        ok && !loop.cut_short && !loop.tally.mishap.happened && !loop.soaking.replaces_rounds;
     if (started)
         ok = (!loop.meter->start || loop.meter->start(&loop.bench, error)) && measure(&loop, error);
     BenchmarkResults own = tally_conclude(&loop.tally, ok ? loop.cut_short : "the run ended");
@@ -289,6 +308,8 @@ bool rounds_run(Arena *arena, const RoundsRequest *request, BenchmarkResults *re
         ok = loop.meter->finish(&loop.bench, &own, error);
     if (started && loop.meter->stop)
         loop.meter->stop(&loop.bench);
+    const Acceptance *acceptance = loop.tally.rows.count ? loop.tally.rows.items->acceptance : NULL;
+    ok = soak_after_rounds(&loop.soaking, ok, acceptance, &own, error) && ok;
     staging_tear_down(&staging, &loop.bench);
     annotate(&loop, &own);
     VEC_EACH (result, &own)

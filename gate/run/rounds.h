@@ -12,6 +12,7 @@ typedef struct {
     bool added;        // the base need not be able to run it
     bool base_unbuilt; // and could not even build it
     Strings rows;      // the only ones to measure, for a meter that can choose; empty for all
+    bool with_soak;    // when the benchmark has one
     double confidence;
     size_t policy_size; // the enabled benchmarks that share the risk of a false red
     const Acceptances *acceptances;
