@@ -1,7 +1,7 @@
 // One line for each metric, in base units. Every line carries the run's verdict.
 #include "report/escape.h"
 #include "report/format.h"
-#include "report/overview.h"
+#include "report/phrases.h"
 
 #include <string.h>
 
@@ -68,8 +68,13 @@ static void add_suite(Buffer *out, const Overview *overview, const SuiteResult *
     VEC_EACH (test_case, &suite->cases) {
         begin_line_without_figures(out,
                                    text_format(out->arena, "%s/%s", suite->name, test_case->name),
-                                   case_class_names[test_case->class]);
-        end_line(out, overview, test_case->change, "case", *tone++);
+                                   case_status(test_case));
+        end_line(out, overview, case_label(out->arena, test_case), "case", *tone++);
+    }
+    VEC_EACH (name, &suite->removed) {
+        begin_line_without_figures(out, text_format(out->arena, "%s/%s", suite->name, *name),
+                                   "removed");
+        end_line(out, overview, "only the record has it", "case", TONE_CAUTION);
     }
 }
 

@@ -106,6 +106,9 @@ static void add_conformance(Buffer *out, const SuiteResult *result, Counts *tota
     VEC_EACH (test_case, &result->cases)
         add_case(&suite, (TestCase){test_case->name, *tone++, case_class_names[test_case->class],
                                     case_label(arena, test_case), test_case->detail, 0});
+    VEC_EACH (name, &result->removed)
+        add_case(&suite, (TestCase){*name, TONE_CAUTION, "removed",
+                                    "removed: only the record has it", NULL, 0});
     if (result->cases.count == 0 || result->unsettled ||
         (result->red && suite.counts.failures == 0))
         add_case(&suite, (TestCase){result->name, suite_tone(result), suite_label(result),
@@ -114,11 +117,12 @@ static void add_conformance(Buffer *out, const SuiteResult *result, Counts *tota
 }
 
 // The run itself is a case when no other says what it came to. CI systems refuse an empty report.
-static void add_run_case(TestSuite *suite, const Overview *overview, size_t failures) {
+static void add_run_case(TestSuite *suite, const Overview *overview, const Counts *others) {
+    size_t failures = others->failures + suite->counts.failures;
     const ResultError *error = overview->result->error;
     bool unsaid =
         overview->verdict == VERDICT_NONE || (overview->verdict == VERDICT_RED && failures == 0);
-    if (unsaid || suite->counts.tests == 0)
+    if (unsaid || others->tests + suite->counts.tests == 0)
         add_case(suite, (TestCase){"verdict", verdict_tone(overview->verdict),
                                    error ? error->kind : verdict_names[overview->verdict],
                                    overview->sentence, error ? error->hint : NULL, 0});
@@ -134,8 +138,9 @@ void report_junit(Buffer *out, const Result *result) {
     TestSuite suite = {"perfgate", {.arena = out->arena}, {0}};
     VEC_EACH (benchmark, &result->benchmarks)
         add_benchmark(&suite, benchmark);
-    add_run_case(&suite, &overview, total.failures + suite.counts.failures);
-    end_suite(&benchmarks, &suite, &total);
+    add_run_case(&suite, &overview, &total);
+    if (suite.counts.tests)
+        end_suite(&benchmarks, &suite, &total);
 
     buffer_add(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"perfgate\"");
     add_counts(out, &total);

@@ -10,6 +10,7 @@
 #define FEW_ROWS 12
 #define LOG_LINES 15
 #define SHOWN_CAUSES 3
+#define DETAILED_CASES 10
 
 typedef struct {
     Buffer *out;
@@ -181,26 +182,31 @@ static void add_benchmarks(const Writer *writer) {
     buffer_add(writer->out, "</details>\n\n");
 }
 
+static void add_case(const Writer *writer, const ListedCase *listed, bool detailed) {
+    Buffer *out = writer->out;
+    const CaseResult *result = listed->result;
+    markdown_format(out, "- %s ", mark(listed->tone));
+    add_code(writer, listed->name);
+    markdown_format(out, " %s\n",
+                    result ? brief(writer, case_label(out->arena, result)) : "removed");
+    if (detailed && result && result->detail) {
+        buffer_add(out, "\n");
+        escape_markdown_block(out, brief(writer, result->detail));
+        buffer_add(out, "\n");
+    }
+}
+
 static void add_suite(const Writer *writer, const SuiteResult *suite) {
     Buffer *out = writer->out;
     markdown_format(out, "%s Conformance suite ", mark(suite_tone(suite)));
     add_code(writer, suite->name);
     markdown_format(out, " **%s**: %s\n\n", suite_label(suite),
                     brief(writer, suite_text(out->arena, suite)));
-    const Tone *tones = suite_case_tones(out->arena, suite);
-    size_t count = 0;
-    for (Tone tone = TONE_RED; tone < TONE_GREEN; tone++) {
-        for (size_t i = 0; i < suite->cases.count; i++) {
-            if (tones[i] != tone || count++ >= writer->most_items)
-                continue;
-            markdown_format(out, "- %s ", mark(tone));
-            add_code(writer, suite->cases.items[i].name);
-            markdown_format(out, " %s\n",
-                            brief(writer, case_label(out->arena, &suite->cases.items[i])));
-        }
-    }
-    if (count)
-        end_list(writer, count);
+    ListedCases cases = suite_listed_cases(out->arena, suite);
+    for (size_t i = 0; i < room_for(writer, cases.count); i++)
+        add_case(writer, &cases.items[i], cases.items[i].is_news && i < DETAILED_CASES);
+    if (cases.count)
+        end_list(writer, cases.count);
 }
 
 static void add_skipped(const Writer *writer) {

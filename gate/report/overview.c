@@ -79,6 +79,26 @@ const Tone *suite_case_tones(Arena *arena, const SuiteResult *suite) {
     return tones;
 }
 
+ListedCases suite_listed_cases(Arena *arena, const SuiteResult *suite) {
+    const Tone *tones = suite_case_tones(arena, suite);
+    ListedCases news = {0}, known = {0};
+    for (Tone tone = TONE_RED; tone <= TONE_GREEN; tone++) {
+        for (size_t i = 0; i < suite->cases.count; i++) {
+            const CaseResult *one = &suite->cases.items[i];
+            bool is_news = tone == TONE_RED || one->change || one->recorded ||
+                           (one->unjudged && suite->unsettled);
+            if (tones[i] == tone && (is_news || tone != TONE_GREEN))
+                VEC_PUSH(arena, is_news ? &news : &known,
+                         (ListedCase){one->name, one, tone, is_news});
+        }
+    }
+    VEC_EACH (name, &suite->removed)
+        VEC_PUSH(arena, &news, (ListedCase){*name, NULL, TONE_CAUTION, true});
+    VEC_EACH (listed, &known)
+        VEC_PUSH(arena, &news, *listed);
+    return news;
+}
+
 const char *benchmark_label(const BenchmarkResult *benchmark) {
     if (benchmark->status == STATUS_BASE_FAILED)
         return "base failed";

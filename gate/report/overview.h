@@ -44,6 +44,17 @@ Tone suite_tone(const SuiteResult *suite);
 // The tone of each case, in the suite's order.
 NEVER_NULL const Tone *suite_case_tones(Arena *arena, const SuiteResult *suite);
 
+typedef struct {
+    const char *name;
+    const CaseResult *result; // NULL for a case that was removed
+    Tone tone;
+    bool is_news; // it is not a mismatch that the record knows
+} ListedCase;
+typedef VEC(ListedCase) ListedCases;
+
+// All but the cases that match and did before: the red ones, other news, then known mismatches.
+ListedCases suite_listed_cases(Arena *arena, const SuiteResult *suite);
+
 // The status in words; "not measured" for a benchmark that the run did not get to finish.
 const char *benchmark_label(const BenchmarkResult *benchmark);
 const char *metric_label(const BenchmarkResult *benchmark, const MetricResult *metric);

@@ -8,15 +8,23 @@
 
 #define SHORT_COMMIT_LENGTH 10
 
+const char *const case_statuses[] = {"MATCH", "DIFF", "CRASH", "STOPPED", "UNJUDGED", NULL};
+
+const char *case_status(const CaseResult *test_case) {
+    return test_case->unjudged ? "UNJUDGED" : case_class_names[test_case->class];
+}
+
 const char *case_label(Arena *arena, const CaseResult *test_case) {
     Buffer label = {.arena = arena};
-    buffer_add(&label, case_class_names[test_case->class]);
+    buffer_add(&label, case_status(test_case));
     if (test_case->stopped_by != STOP_NONE)
         buffer_format(&label, " (%s)", stop_cause_names[test_case->stopped_by]);
     if (test_case->unjudged)
         buffer_add(&label, ", the reference could not finish");
     if (test_case->change)
         buffer_format(&label, ", %s", test_case->change);
+    if (test_case->recorded)
+        buffer_format(&label, ", was %s", test_case->recorded);
     return buffer_text(&label);
 }
 
@@ -87,24 +95,46 @@ const char *finding_title(Arena *arena, const Finding *finding) {
     return title;
 }
 
-size_t suite_count_class(const SuiteResult *suite, CaseClass class) {
+size_t suite_count_status(const SuiteResult *suite, const char *status) {
     size_t count = 0;
     VEC_EACH (test_case, &suite->cases)
-        count += test_case->class == class;
+        count += text_equal(case_status(test_case), status);
     return count;
 }
 
 const char *suite_text(Arena *arena, const SuiteResult *suite) {
     Strings counts = {0};
-    for (CaseClass kind = CASE_MATCH; kind <= CASE_STOPPED; kind++) {
-        size_t count = suite_count_class(suite, kind);
+    for (const char *const *status = case_statuses; *status; status++) {
+        size_t count = suite_count_status(suite, *status);
         if (count)
-            VEC_PUSH(arena, &counts, text_format(arena, "%zu %s", count, case_class_names[kind]));
+            VEC_PUSH(arena, &counts, text_format(arena, "%zu %s", count, *status));
     }
     const char *classes = text_join(arena, &counts, ", ");
     if (!suite->reason)
         return classes;
     return counts.count ? text_format(arena, "%s (%s)", suite->reason, classes) : suite->reason;
+}
+
+static const char *duration(Arena *arena, double seconds) {
+    return quantity_format(arena, seconds, UNIT_SECONDS);
+}
+
+const char *suite_time_text(Arena *arena, const SuiteResult *suite) {
+    const SweepCost *cost = suite->cost;
+    return text_format(
+        arena,
+        "%s with %d job%s; the programs took %s user and %s system, and perfgate %s (%s a case)",
+        duration(arena, cost->seconds), cost->jobs, text_plural((size_t)cost->jobs),
+        duration(arena, cost->user), duration(arena, cost->system), duration(arena, cost->own),
+        duration(arena, cost->own / (double)suite->cases.count));
+}
+
+const char *suite_slowest_text(Arena *arena, const SuiteResult *suite) {
+    Strings slowest = {0};
+    VEC_EACH (slow, &suite->cost->slowest)
+        VEC_PUSH(arena, &slowest,
+                 text_format(arena, "%s %s", slow->name, duration(arena, slow->seconds)));
+    return text_join(arena, &slowest, ", ");
 }
 
 const char *sentences(Arena *arena, const char *first, const char *second) {

@@ -3,7 +3,9 @@
 
 #include "report/overview.h"
 
-// "STOPPED (cpu), worse"
+// The class, or "UNJUDGED" when that tells only of the reference.
+NEVER_NULL const char *case_status(const CaseResult *test_case);
+// "STOPPED (cpu), worse, was MATCH"
 NEVER_NULL const char *case_label(Arena *arena, const CaseResult *test_case);
 
 // "+11.0% to +13.0%"; "" when there is no interval.
@@ -16,7 +18,13 @@ NEVER_NULL const char *metric_text(Arena *arena, const MetricResult *metric);
 NEVER_NULL const char *benchmark_text(Arena *arena, const BenchmarkResult *benchmark);
 // "Leak in memory, high risk"
 NEVER_NULL const char *finding_title(Arena *arena, const Finding *finding);
-size_t suite_count_class(const SuiteResult *suite, CaseClass class);
+// All that case_status gives, and then NULL.
+extern const char *const case_statuses[];
+size_t suite_count_status(const SuiteResult *suite, const char *status);
+// "2.10 s with 2 jobs; the programs took ..."; the suite must have a cost and cases.
+NEVER_NULL const char *suite_time_text(Arena *arena, const SuiteResult *suite);
+// "spec/a.rb 1.20 s, spec/b.rb 800 ms"
+NEVER_NULL const char *suite_slowest_text(Arena *arena, const SuiteResult *suite);
 // The reason, and "(40 MATCH, 2 DIFF)".
 NEVER_NULL const char *suite_text(Arena *arena, const SuiteResult *suite);
 // Each clause that is not NULL, with a full stop.

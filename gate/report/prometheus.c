@@ -144,9 +144,9 @@ static void add_suites(Buffer *out, const Result *result) {
         const char *name = label(arena, "suite", suite->name);
         family_add(&statuses, 1, "{%s,status=\"%s\",verdict=\"%s\"}", name, suite_label(suite),
                    verdict_names[tone_verdict(suite_tone(suite))]);
-        for (CaseClass kind = CASE_MATCH; !suite->skipped && kind <= CASE_STOPPED; kind++)
-            family_add(&cases, (double)suite_count_class(suite, kind), "{%s,class=\"%s\"}", name,
-                       case_class_names[kind]);
+        for (const char *const *status = case_statuses; !suite->skipped && *status; status++)
+            family_add(&cases, (double)suite_count_status(suite, *status), "{%s,class=\"%s\"}",
+                       name, *status);
     }
     family_end(out, &statuses);
     family_end(out, &cases);

@@ -3,8 +3,7 @@
 #include "base/encoding.h"
 #include "base/files.h"
 #include "base/map.h"
-#include "model/units.h"
-#include "report/overview.h"
+#include "report/phrases.h"
 #include "report/table.h"
 
 #define BOLD "1"
@@ -71,7 +70,7 @@ static void add_totals(const Page *page, const SuiteResult *suite) {
     table_add_styled(&table, "group", BOLD);
     table_add_styled(&table, "cases", BOLD);
     for (size_t i = 0; i < columns; i++)
-        table_add_styled(&table, i == UNJUDGED_COLUMN ? "UNJUDGED" : case_class_names[i], BOLD);
+        table_add_styled(&table, case_statuses[i], BOLD);
     if (groups.count <= MOST_GROUPS)
         VEC_EACH (group, &groups)
             add_group(&table, group, columns);
@@ -96,8 +95,7 @@ static List list_of(const CaseResult *result) {
 
 static void add_case(const Page *page, const CaseResult *result, bool detailed) {
     Buffer line = {.arena = page->arena};
-    buffer_format(&line, "%s: %s", result->name,
-                  result->unjudged ? "UNJUDGED" : case_class_names[result->class]);
+    buffer_format(&line, "%s: %s", result->name, case_status(result));
     if (result->stopped_by)
         buffer_format(&line, " (%s)", stop_cause_names[result->stopped_by]);
     if (result->recorded)
@@ -142,31 +140,13 @@ static void add_removed(const Page *page, const Strings *removed) {
     add_rest(page, removed->count);
 }
 
-static const char *seconds(const Page *page, double value) {
-    return quantity_format(page->arena, value, UNIT_SECONDS);
-}
-
-static void add_cost(const Page *page, const SweepCost *cost, size_t cases) {
-    add_line(page, DIM,
-             "  time: %s with %d job%s; the programs took %s user and %s system, and perfgate %s "
-             "(%s a case)",
-             seconds(page, cost->seconds), cost->jobs, text_plural((size_t)cost->jobs),
-             seconds(page, cost->user), seconds(page, cost->system), seconds(page, cost->own),
-             seconds(page, cost->own / (double)cases));
-    Strings slowest = {0};
-    VEC_EACH (slow, &cost->slowest)
-        VEC_PUSH(page->arena, &slowest,
-                 text_format(page->arena, "%s %s", slow->name, seconds(page, slow->seconds)));
-    add_line(page, DIM, "  slowest: %s", text_join(page->arena, &slowest, ", "));
-}
-
 static void add_suite(const Page *page, const SuiteResult *suite) {
     const char *style = suite->red ? RED : suite->unsettled ? YELLOW : suite->skipped ? DIM : GREEN;
     if (!suite->cases.count) {
         add_line(page, style, "%s: %s: %s", suite->name, suite_label(suite), suite->reason);
         return;
     }
-    // The lists below, and the closing sentence, say why it is not green.
+    // The lists below, and the closing sentence, say why it is red.
     if (suite->red)
         add_line(page, style, "%s: %s", suite->name, suite_label(suite));
     else
@@ -175,8 +155,10 @@ static void add_suite(const Page *page, const SuiteResult *suite) {
     for (List list = LIST_WORSE; list < LIST_NONE; list++)
         add_list(page, suite, list);
     add_removed(page, &suite->removed);
-    if (suite->cost)
-        add_cost(page, suite->cost, suite->cases.count);
+    if (!suite->cost)
+        return;
+    add_line(page, DIM, "  time: %s", suite_time_text(page->arena, suite));
+    add_line(page, DIM, "  slowest: %s", suite_slowest_text(page->arena, suite));
 }
 
 void report_suites(Buffer *out, const SuiteResults *suites, bool colour) {

@@ -107,6 +107,18 @@ static void restore_order(Arena *arena, const Strings *selected, BenchmarkResult
             VEC_PUSH(arena, benchmarks, *benchmark);
 }
 
+static void restore_suite_order(const Merger *merger, const Strings *selected) {
+    SuiteResults *suites = &merger->merged->suites, ordered = {0};
+    size_t place;
+    VEC_EACH (name, selected)
+        if (map_find(&merger->suites, *name, &place))
+            VEC_PUSH(merger->arena, &ordered, suites->items[place]);
+    VEC_EACH (suite, suites)
+        if (!strings_contain(selected, suite->name))
+            VEC_PUSH(merger->arena, &ordered, *suite);
+    *suites = ordered;
+}
+
 static void add_distinct(Arena *arena, Strings *list, const char *text) {
     if (text && !strings_contain(list, text))
         VEC_PUSH(arena, list, text);
@@ -157,6 +169,7 @@ bool merge_results(Arena *arena, const SavedShards *shards, Result *merged, Erro
     if (!merged->error && !check_all_covered(&merger, selected, error))
         return false;
     restore_order(arena, selected, &merged->benchmarks);
+    restore_suite_order(&merger, selected);
     describe_whole(arena, shards, merged);
     result_conclude(arena, merged);
     return true;

@@ -21,5 +21,6 @@ MUST_CHECK bool merge_check(Arena *arena, SavedShards *shards, Error *error);
 MUST_CHECK bool merge_results(Arena *arena, const SavedShards *shards, Result *merged,
                               Error *error);
 
-// Writes the shards' samples, one shard after another, to samples.jsonl in `folder`.
+// Writes the shards' samples, one shard after another, to samples.jsonl in `folder`, and their
+// conformance cases' figures to cases.jsonl.
 MUST_CHECK bool merge_samples(const SavedShards *shards, const char *folder, Error *error);

@@ -1,6 +1,7 @@
 #include "base/files.h"
 #include "model/sample_log.h"
 #include "run/merge.h"
+#include "run/suites_figures.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -22,14 +23,14 @@ static bool append_whole_lines(const char *path, FILE *out, Error *error) {
     return ok;
 }
 
-bool merge_samples(const SavedShards *shards, const char *folder, Error *error) {
+static bool join_files(const SavedShards *shards, const char *folder, const char *name,
+                       Error *error) {
     Arena arena = {0};
-    const char *path = path_join(&arena, folder, SAMPLE_LOG_NAME);
+    const char *path = path_join(&arena, folder, name);
     FILE *out = fopen(path, "we");
     bool ok = out || FAIL_ERRNO(error, "cannot write %s", path);
     VEC_EACH (shard, shards)
-        ok =
-            ok && append_whole_lines(path_join(&arena, shard->folder, SAMPLE_LOG_NAME), out, error);
+        ok = ok && append_whole_lines(path_join(&arena, shard->folder, name), out, error);
     if (out) {
         bool written = !ferror(out);
         if ((fclose(out) != 0 || !written) && ok)
@@ -37,4 +38,13 @@ bool merge_samples(const SavedShards *shards, const char *folder, Error *error) 
     }
     arena_free(&arena);
     return ok;
+}
+
+bool merge_samples(const SavedShards *shards, const char *folder, Error *error) {
+    bool has_suites = false;
+    VEC_EACH (shard, shards)
+        has_suites |= shard->result.suites.count > 0;
+    suite_figures_clear(folder);
+    return join_files(shards, folder, SAMPLE_LOG_NAME, error) &&
+           (!has_suites || join_files(shards, folder, SUITE_FIGURES_NAME, error));
 }

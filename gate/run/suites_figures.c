@@ -6,11 +6,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define FILE_NAME "cases.jsonl"
-
 void suite_figures_clear(const char *folder) {
     Arena arena = {0};
-    unlink(path_join(&arena, folder, FILE_NAME));
+    unlink(path_join(&arena, folder, SUITE_FIGURES_NAME));
     arena_free(&arena);
 }
 
@@ -41,7 +39,7 @@ static bool write_case(FILE *file, const char *suite, const SweptCase *swept) {
 
 bool suite_figures_append(const char *folder, const char *suite, const Sweep *sweep, Error *error) {
     Arena arena = {0};
-    const char *path = path_join(&arena, folder, FILE_NAME);
+    const char *path = path_join(&arena, folder, SUITE_FIGURES_NAME);
     FILE *file = fopen(path, "ae");
     bool ok = file != NULL;
     VEC_EACH (swept, &sweep->cases)

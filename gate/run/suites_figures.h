@@ -3,6 +3,8 @@
 
 #include "conform/sweep.h"
 
+#define SUITE_FIGURES_NAME "cases.jsonl"
+
 // Removes an earlier run's, in the same folder.
 void suite_figures_clear(const char *folder);
 

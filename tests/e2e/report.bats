@@ -30,7 +30,7 @@ $1"
         gate report "$RUNS/red" --format "$format"
         expect_status 0
         for word in parse regressed skipped; do expect_output "$word"; done
-        [[ $format == text ]] || expect_output specs
+        expect_output specs
     done
 }
 
@@ -110,7 +110,7 @@ assert tags.count('script') == 1 and 'img' not in tags and set(names[:-1]) <= se
     expect_python "import xml.etree.ElementTree as xml
 assert set(names[:-1]) <= {case.get('name') for case in xml.fromstring(text).iter('testcase')}"
     gate report "$RUNS/hostile" --format markdown
-    expect_python "text = re.sub(r'(?ms)^(\`{4,})text.*?^\1', '', text)
+    expect_python "text = re.sub(r'(?ms)^(\`{3,})text.*?^\1', '', text)
 assert {line.count('|') for line in text.splitlines() if line.startswith('|')} == {9}
 prose = re.sub(r'<code>.*?</code>|\`.*?\`|\\\\.', '', text)
 assert not re.search(r'(?m)[<\[]|@everyone|:tada:|://|^/', prose)"

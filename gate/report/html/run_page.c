@@ -138,12 +138,16 @@ static void add_run_notes(Buffer *out, const Overview *overview) {
     buffer_add(out, "</div>\n");
 }
 
-static void add_case(Buffer *out, const CaseResult *test_case, Tone tone) {
+static void add_case(Buffer *out, const ListedCase *listed) {
+    const CaseResult *result = listed->result;
     buffer_add(out, "<tr><td>");
-    page_badge(out, tone, case_label(out->arena, test_case));
-    markup_format(out, "</td><td class=\"text\"><code>%s</code>", test_case->name);
-    if (test_case->detail && *test_case->detail)
-        markup_format(out, "<pre>%s</pre>", test_case->detail);
+    page_badge(out, listed->tone, result ? case_status(result) : "removed");
+    markup_format(out, "</td><td class=\"text\"><code>%s</code>", listed->name);
+    // The badge has the label's first word.
+    if (result)
+        markup_format(out, "%s", case_label(out->arena, result) + strlen(case_status(result)));
+    if (result && result->detail && *result->detail)
+        markup_format(out, "<pre>%s</pre>", result->detail);
     buffer_add(out, "</td></tr>\n");
 }
 
@@ -151,20 +155,18 @@ static void add_suite(Buffer *out, const SuiteResult *suite) {
     static const char *const headings[] = {"Class", "Case", NULL};
     markup_format(out, "<div class=\"card\"><header><h3>%s</h3>", suite->name);
     page_badge(out, suite_tone(suite), suite_label(suite));
-    markup_format(out, "<p>%s</p></header>\n", suite_text(out->arena, suite));
-    const Tone *tones = suite_case_tones(out->arena, suite);
-    size_t listed = 0;
-    for (Tone tone = TONE_RED; tone < TONE_GREEN; tone++) {
-        for (size_t i = 0; i < suite->cases.count; i++) {
-            if (tones[i] != tone)
-                continue;
-            if (listed++ == 0)
-                page_table_begin(out, headings);
-            add_case(out, &suite->cases.items[i], tone);
-        }
-    }
-    if (listed)
+    markup_format(out, "<p>%s</p>", suite_text(out->arena, suite));
+    if (suite->cost && suite->cases.count)
+        markup_format(out, "<p>Time: %s. Slowest: %s.</p>", suite_time_text(out->arena, suite),
+                      suite_slowest_text(out->arena, suite));
+    buffer_add(out, "</header>\n");
+    ListedCases cases = suite_listed_cases(out->arena, suite);
+    if (cases.count) {
+        page_table_begin(out, headings);
+        VEC_EACH (listed, &cases)
+            add_case(out, listed);
         page_table_end(out);
+    }
     buffer_add(out, "</div>\n");
 }
 
