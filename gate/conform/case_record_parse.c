@@ -69,7 +69,13 @@ static bool read_case(Reader *reader, const char *line, const char *spelling, co
            fail_line(reader, line, "this case is listed twice");
 }
 
+static bool is_from_spreadsheet(const char *line) {
+    return *line == '"' || text_starts_with(line, "case,") || text_starts_with(line, "case;");
+}
+
 static bool read_row(Reader *reader, const char *line) {
+    if (is_from_spreadsheet(line))
+        return fail_line(reader, line, "its fields must be parted by tabs, and not quoted");
     char *kind = text_copy(reader->scratch, line);
     char *name = kind + strcspn(kind, BLANKS), *last = strchr(kind, '\0');
     while (last > kind && !strchr(BLANKS, last[-1]))
