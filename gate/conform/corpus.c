@@ -50,11 +50,9 @@ static bool is_file(Arena *arena, const char *tree, const Entry *entry) {
             S_ISREG(target.st_mode));
 }
 
-const char *corpus_record_path(Arena *arena, const Suite *suite) {
-    if (!suite->record)
-        return NULL;
+const char *corpus_tidy_path(Arena *arena, const char *path) {
     Strings parts = {0};
-    char *rest = text_copy(arena, suite->record);
+    char *rest = text_copy(arena, path);
     for (const char *part; (part = strsep(&rest, "/"));) {
         if (text_equal(part, "..") && parts.count)
             parts.count--;
@@ -62,6 +60,10 @@ const char *corpus_record_path(Arena *arena, const Suite *suite) {
             VEC_PUSH(arena, &parts, part);
     }
     return text_join(arena, &parts, "/");
+}
+
+const char *corpus_record_path(Arena *arena, const Suite *suite) {
+    return suite->record ? corpus_tidy_path(arena, suite->record) : NULL;
 }
 
 static bool matches_any(const char *glob, const Strings *cases) {

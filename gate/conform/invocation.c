@@ -1,6 +1,7 @@
 #include "conform/invocation.h"
 
 #include "conform/answer.h"
+#include "conform/handover.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -15,10 +16,17 @@ bool suite_mentions(const Suite *suite, const Command *command, const char *plac
            (surroundings->stdin_path && strstr(surroundings->stdin_path, placeholder));
 }
 
-Invoker invoker_for(const Suite *suite, const Site *site, const char *work) {
-    return (Invoker){suite, site, work,
-                     suite_mentions(suite, &suite->run, "{tmp}") ||
-                         suite_mentions(suite, &suite->reference, "{tmp}")};
+Invoker invoker_for(Arena *arena, const Suite *suite, const Site *site, const char *work) {
+    Invoker invoker = {.suite = suite, .site = site, .work = work, .run = suite->run};
+    invoker.reference = command_is_set(&suite->reference) ? suite->reference : suite->run;
+    invoker.uses_tmp = suite_mentions(suite, &invoker.run, "{tmp}") ||
+                       suite_mentions(suite, &invoker.reference, "{tmp}");
+    // A shell adds and drops variables, so it starts both sides or neither.
+    if (handover_needs_shell(&invoker.run) || handover_needs_shell(&invoker.reference)) {
+        invoker.run = handover_through_shell(arena, &invoker.run);
+        invoker.reference = handover_through_shell(arena, &invoker.reference);
+    }
+    return invoker;
 }
 
 // From the working folder when the case is inside it. "./" keeps a name from being taken for an
@@ -59,8 +67,7 @@ static bool make_tmp(const Invoker *invoker, Arena *arena, const char *tmp, Erro
 bool invoker_begin(const Invoker *invoker, Arena *arena, Site *site, bool reference,
                    ProcessSpec *spec, Error *error) {
     const Suite *suite = invoker->suite;
-    const Command *command =
-        reference && command_is_set(&suite->reference) ? &suite->reference : &suite->run;
+    const Command *command = reference ? &invoker->reference : &invoker->run;
     site->arm = reference ? ARM_BASE : ARM_CANDIDATE;
     if ((invoker->uses_tmp && !make_tmp(invoker, arena, site->tmp, error)) ||
         !site_process_spec(arena, site, &suite->surroundings, command, COMMAND_DIRECT_IF_PLAIN,

@@ -8,9 +8,10 @@ typedef struct {
     const Site *site; // the candidate's, where both sides run
     const char *work; // holds the cases' own {tmp} folders
     bool uses_tmp;
+    Command run, reference;
 } Invoker;
 
-Invoker invoker_for(const Suite *suite, const Site *site, const char *work);
+Invoker invoker_for(Arena *arena, const Suite *suite, const Site *site, const char *work);
 
 // Whether `command`, the suite's input or its variables hold a placeholder such as "{case}".
 bool suite_mentions(const Suite *suite, const Command *command, const char *placeholder);

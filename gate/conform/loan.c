@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/map.h"
+#include "conform/corpus.h"
 #include "tree/copy.h"
 
 #include <fcntl.h>
@@ -85,14 +86,28 @@ static void backdate(const char *path) {
     utimensat(AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW);
 }
 
+static bool is_named_by_run(const Loan *loan, Arena *arena, const char *name) {
+    const char *dir = loan->suite->surroundings.dir;
+    char *rest = text_copy(arena, command_describe(arena, &loan->suite->run));
+    for (const char *word; (word = strsep(&rest, " \t\n'\"=;&|<>()"));) {
+        bool from_top = text_starts_with(word, "{tree}/");
+        word += from_top ? strlen("{tree}/") : 0;
+        const char *path = dir && !from_top ? path_join(arena, dir, word) : word;
+        if (*word != '/' && text_equal(corpus_tidy_path(arena, path), name))
+            return true;
+    }
+    return false;
+}
+
 static bool consider_change(Loan *loan, Arena *arena, const Corpus *corpus, const char *name,
                             Error *error) {
     const char *own = path_join(arena, loan->to, name);
     const char *offered = path_join(arena, loan->from, name);
     bool beside = map_find(&corpus->folders, path_parent(arena, name), NULL) ||
                   (corpus->common && text_starts_with(name, corpus->common));
-    if (map_find(&corpus->files, name, NULL) ||
-        (beside && !path_exists(own) && path_exists(offered) && !is_real_folder(offered)))
+    if (!is_named_by_run(loan, arena, name) &&
+        (map_find(&corpus->files, name, NULL) ||
+         (beside && !path_exists(own) && path_exists(offered) && !is_real_folder(offered))))
         return lend(loan, arena, name, error);
     if (beside && strchr(name, '/') && path_exists(own) && path_exists(offered))
         VEC_PUSH(loan->arena, &loan->withheld, name);
@@ -108,8 +123,8 @@ bool loan_make(Loan *loan, const Strings *cases, const Strings *changed_paths, E
     VEC_EACH (name, changed_paths)
         ok = ok && consider_change(loan, &arena, &corpus, *name, error);
     VEC_EACH (name, cases)
-        ok = ok &&
-             (path_exists(path_join(&arena, loan->to, *name)) || lend(loan, &arena, *name, error));
+        ok = ok && (path_exists(path_join(&arena, loan->to, *name)) ||
+                    is_named_by_run(loan, &arena, *name) || lend(loan, &arena, *name, error));
     arena_free(&arena);
     return ok;
 }

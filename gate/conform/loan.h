@@ -1,7 +1,8 @@
 // Lending the candidate's cases to the base's built tree, for the length of a sweep.
 //
 // Only what cannot be the program under test is lent: the cases, and new files beside them. Were a
-// changed file next to a case lent too, both sides might run the candidate's code, and match.
+// changed file next to a case lent too, both sides might run the candidate's code, and match. For
+// the same reason a file that `run` names is never lent, even when it is a case.
 #pragma once
 
 #include "tree/site.h"
@@ -15,6 +16,7 @@ typedef struct {
     Arena *arena;
     const char *from, *to; // the candidate's tree and the base's
     const char *store;     // a folder for what is displaced
+    const Suite *suite;
     VEC(LentFile) lent;
     Strings withheld; // changed files beside the cases, of which the base keeps its own
 } Loan;

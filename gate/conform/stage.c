@@ -10,8 +10,8 @@ static bool move(const char *from, const char *to, Error *error) {
     return rename(from, to) == 0 || FAIL_ERRNO(error, "cannot move %s to %s", from, to);
 }
 
-bool stage_open(Arena *arena, const Site *candidate, const Site *base, const Strings *cases,
-                const Strings *changed_paths, Stage *stage, Error *error) {
+bool stage_open(Arena *arena, const SweepRequest *request, Stage *stage, Error *error) {
+    const Site *candidate = request->candidate, *base = request->base;
     const char *place = path_parent(arena, candidate->tree), *scratch = path_parent(arena, place);
     const char *work = path_join(arena, scratch, "sweep");
     *stage = (Stage){.place = place,
@@ -23,8 +23,12 @@ bool stage_open(Arena *arena, const Site *candidate, const Site *base, const Str
         return false;
     if (!base)
         return folder_make(stage->reference, error) && tree_copy(place, stage->reference, error);
-    stage->loan = (Loan){.arena = arena, .from = candidate->tree, .to = base->tree, .store = work};
-    return loan_make(&stage->loan, cases, changed_paths, error);
+    stage->loan = (Loan){.arena = arena,
+                         .from = candidate->tree,
+                         .to = base->tree,
+                         .store = work,
+                         .suite = request->suite};
+    return loan_make(&stage->loan, request->cases, request->changed_paths, error);
 }
 
 // A link stands in for the base's folder, since its build may have written that path into files.

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "conform/loan.h"
+#include "conform/sweep.h"
 
 typedef struct {
     const char *place;     // the candidate's folder, with its tree and its {tmp}
@@ -14,11 +15,9 @@ typedef struct {
     Loan loan;
 } Stage;
 
-// The reference gets the base's folder with the cases lent to it, or when `base` is NULL a copy of
+// The reference gets the base's folder with the cases lent to it, or without a base a copy of
 // the candidate's. Call stage_close whether or not it succeeds.
-MUST_CHECK bool stage_open(Arena *arena, const Site *candidate, const Site *base,
-                           const Strings *cases, const Strings *changed_paths, Stage *stage,
-                           Error *error);
+MUST_CHECK bool stage_open(Arena *arena, const SweepRequest *request, Stage *stage, Error *error);
 
 // Puts one side's files in place.
 MUST_CHECK bool stage_show(Stage *stage, bool reference, Error *error);

@@ -18,6 +18,7 @@ typedef struct {
     Site site;
     Answer reference; // its head is in the spool
     Spooled head;
+    uint64_t reference_digest, candidate_digest;
     bool answered, compared;
 } Case;
 typedef VEC(Case *) Cases;
@@ -36,6 +37,7 @@ typedef struct {
     size_t runs;
     double began;
     const char *activity;
+    bool answers_moved; // when some ran again, alone
 } Sweeper;
 
 static bool describe_run(void *context, Arena *arena, size_t index, ProcessSpec *spec,
@@ -70,12 +72,20 @@ static void rename_base_folder(const Sweeper *sweeper, Answer *answer) {
     answer->hash = hash_bytes(HASH_START, answer->head.data, answer->head.size);
 }
 
+static uint64_t digest_of(const ProcessOutcome *outcome) {
+    const int ending[] = {(int)outcome->end, outcome->code};
+    return outcome->end == PROCESS_STOPPED
+               ? 0
+               : hash_bytes(outcome->output_hash, ending, sizeof ending);
+}
+
 static bool take_reference(void *context, Arena *arena __attribute__((unused)), size_t index,
                            const ProcessSpec *spec, const ProcessOutcome *outcome, Error *error) {
     Sweeper *sweeper = context;
     Case *one = sweeper->cases.items[index];
     one->swept.reference = account_for(sweeper, one, outcome);
     one->reference = answer_from(&sweeper->own, spec, outcome);
+    one->reference_digest = digest_of(outcome);
     one->answered = true;
     rename_base_folder(sweeper, &one->reference);
     Bytes head = outcome->end == PROCESS_STOPPED ? (Bytes){0} : one->reference.head;
@@ -95,14 +105,29 @@ static bool take_candidate(void *context, Arena *arena, size_t index, const Proc
     answers_classify(arena, &reference, &candidate, result);
     if (result->detail)
         result->detail = text_replace(sweeper->arena, result->detail, one->site.tree, "{tree}");
+    one->candidate_digest = digest_of(outcome);
     one->compared = true;
     return true;
 }
 
-static bool run_side(Sweeper *sweeper, bool reference, int jobs, Error *error) {
+static bool take_repeat(void *context, Arena *arena __attribute__((unused)), size_t index,
+                        const ProcessSpec *spec __attribute__((unused)),
+                        const ProcessOutcome *outcome, Error *error __attribute__((unused))) {
+    Sweeper *sweeper = context;
+    const Case *one = sweeper->cases.items[index];
+    account_for(sweeper, one, outcome);
+    sweeper->answers_moved |=
+        digest_of(outcome) !=
+        (sweeper->stage.reference_in_place ? one->reference_digest : one->candidate_digest);
+    return true;
+}
+
+static bool run_side(Sweeper *sweeper, bool reference, bool again, Error *error) {
     Batch batch = {.count = sweeper->cases.count,
                    .describe = describe_run,
-                   .take_in = reference ? take_reference : take_candidate,
+                   .take_in = again       ? take_repeat
+                              : reference ? take_reference
+                                          : take_candidate,
                    .context = sweeper,
                    .deadline = sweeper->request->deadline};
     sweeper->activity =
@@ -113,21 +138,19 @@ static bool run_side(Sweeper *sweeper, bool reference, int jobs, Error *error) {
         sweeper->began = clock_now();
     }
     return stage_show(&sweeper->stage, reference, error) &&
-           pool_run(&sweeper->pool, (size_t)jobs, &batch, error);
+           pool_run(&sweeper->pool, again ? 1 : sweeper->pool.size, &batch, error);
 }
 
 // Two sides that both fail to find the program would match on every case.
 static bool check_reference(Sweeper *sweeper, Error *error) {
     const Suite *suite = sweeper->request->suite;
-    const Answer *missing = NULL;
+    const Answer *missing = &sweeper->cases.items[0]->reference;
     bool ever_worked = false;
     VEC_EACH (one, &sweeper->cases) {
         const Answer *answer = &(*one)->reference;
         if (!(*one)->answered)
             return true;
-        if (answer_lacks_program(answer) && (missing || one == sweeper->cases.items))
-            missing = missing ? missing : answer;
-        else
+        if (!answer_lacks_program(answer))
             missing = NULL;
         ever_worked |= answer->size || (answer->end == PROCESS_EXITED && answer->code == 0);
     }
@@ -160,34 +183,36 @@ static const char *find_written(Sweeper *sweeper, struct timespec mark) {
     return written ? written : corpus_written_since(&sweeper->own, sweeper->stage.reference, mark);
 }
 
+static bool is_surprise(const Sweeper *sweeper, const CaseResult *result) {
+    const CaseRecord *record = sweeper->request->record;
+    const RecordedCase *recorded = record ? case_record_find(record, result->name) : NULL;
+    return result->class != CASE_STOPPED &&
+           mark_of(result) != (recorded ? recorded->mark : MARK_MATCH);
+}
+
 // Cases that write to one file spoil each other when they run side by side, and --jobs must not
-// change a class.
-static bool recheck_alone(Sweeper *sweeper, struct timespec mark, Error *error) {
-    Cases doubtful = {0};
-    VEC_EACH (one, &sweeper->cases) {
-        CaseClass class = (*one)->swept.result.class;
-        if ((*one)->compared && (class == CASE_DIFF || class == CASE_CRASH))
-            VEC_PUSH(&sweeper->own, &doubtful, *one);
-    }
+// change a class. A second run meets what the first left, so it can raise a doubt but settle none.
+static bool look_for_contest(Sweeper *sweeper, struct timespec mark, Error *error) {
+    Cases surprises = {0};
+    VEC_EACH (one, &sweeper->cases)
+        if ((*one)->compared && is_surprise(sweeper, &(*one)->swept.result))
+            VEC_PUSH(&sweeper->own, &surprises, *one);
     const char *written =
-        doubtful.count && sweeper->pool.size > 1 ? find_written(sweeper, mark) : NULL;
+        surprises.count && sweeper->pool.size > 1 ? find_written(sweeper, mark) : NULL;
     if (!written)
         return true;
-    event_note(sweeper->request->events,
-               "%s: cases write to a folder that they share (%s), so the %zu that did not match "
-               "run again, one at a time; {tmp} is each case's own",
-               sweeper->request->suite->name, written, doubtful.count);
-    sweeper->cases = doubtful;
-    VEC_EACH (one, &doubtful)
-        (*one)->compared = false;
-    return run_side(sweeper, true, 1, error) && run_side(sweeper, false, 1, error);
+    sweeper->cases = surprises;
+    if (!run_side(sweeper, true, true, error) ||
+        (!sweeper->answers_moved && !run_side(sweeper, false, true, error)))
+        return false;
+    sweeper->sweep->contested = sweeper->answers_moved ? text_copy(sweeper->arena, written) : NULL;
+    return true;
 }
 
 static bool run_both_sides(Sweeper *sweeper, Error *error) {
-    int jobs = sweeper->request->jobs;
     struct timespec mark = corpus_mark_time();
-    return run_side(sweeper, true, jobs, error) && check_reference(sweeper, error) &&
-           run_side(sweeper, false, jobs, error) && recheck_alone(sweeper, mark, error);
+    return run_side(sweeper, true, false, error) && check_reference(sweeper, error) &&
+           run_side(sweeper, false, false, error) && look_for_contest(sweeper, mark, error);
 }
 
 static void note_if_slow(Arena *arena, SweepCost *cost, const SweptCase *swept) {
@@ -218,7 +243,8 @@ static Cases list_cases(Sweeper *sweeper) {
 static bool sweep_on_stage(Sweeper *sweeper, Error *error) {
     const SweepRequest *request = sweeper->request;
     Sweep *sweep = sweeper->sweep;
-    sweeper->invoker = invoker_for(request->suite, request->candidate, sweeper->stage.work);
+    sweeper->invoker =
+        invoker_for(&sweeper->own, request->suite, request->candidate, sweeper->stage.work);
     Cases all = sweeper->cases = list_cases(sweeper);
     size_t workers = (size_t)request->jobs < all.count ? (size_t)request->jobs : all.count;
     bool ok = spool_open(path_join(&sweeper->own, sweeper->stage.work, "outputs"), &sweeper->spool,
@@ -246,9 +272,8 @@ bool sweep_run(Arena *arena, const SweepRequest *request, Sweep *sweep, Error *e
     double began = clock_now(), cpu_before = own_cpu();
     Error later;
     *sweep = (Sweep){.cost.jobs = request->jobs};
-    bool ok = stage_open(&sweeper.own, request->candidate, request->base, request->cases,
-                         request->changed_paths, &sweeper.stage, error) &&
-              sweep_on_stage(&sweeper, error);
+    bool ok =
+        stage_open(&sweeper.own, request, &sweeper.stage, error) && sweep_on_stage(&sweeper, error);
     ok = stage_close(&sweeper.stage, ok ? error : &later) && ok;
     sweep->cost.seconds = clock_now() - began;
     sweep->cost.own += own_cpu() - cpu_before;

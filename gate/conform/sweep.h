@@ -1,6 +1,7 @@
 // A sweep: every case under the reference, then every case under the candidate.
 #pragma once
 
+#include "conform/case_record.h"
 #include "model/event.h"
 #include "model/finding.h"
 #include "model/suite_result.h"
@@ -12,6 +13,7 @@ typedef struct {
     const Site *candidate;
     const Site *base; // built; NULL when the suite has its own reference
     const Strings *changed_paths;
+    const CaseRecord *record; // what to expect; NULL when every case should match
     int jobs;
     double deadline; // on clock_now, after which no case is started; 0 for none
     const EventSink *events;
@@ -31,7 +33,10 @@ typedef struct {
     VEC(SweptCase) cases; // those that both sides ran, in the request's order
     SweepCost cost;
     bool reference_missing; // that is why it failed
-    Strings withheld;       // as in Loan
+    // When cases may have spoilt each other by running side by side, a file that they wrote. Only a
+    // sweep with one job in fresh trees can then be trusted.
+    const char *contested;
+    Strings withheld; // as in Loan
     Warnings warnings;
 } Sweep;
 

@@ -103,7 +103,28 @@ static void conclude(Suites *suites, SuiteJob *job, const Sweep *sweep, SuiteRes
         job->fresh_record = suite_record_text(arena, result);
 }
 
-static bool sweep_suite(Suites *suites, const Arms *arms, SuiteJob *job, SuiteResult *result,
+// The request points into `arms`, which stays where it is.
+static bool sweep_afresh(Suites *suites, Arms *arms, SweepRequest *request, Sweep *sweep,
+                         Error *error) {
+    Arena *arena = suites->arena;
+    warn(suites,
+         (Warning){"cases_share_files",
+                   text_format(arena,
+                               "cases of %s write to a folder that they share (%s) and answer "
+                               "differently alone, so it was built and swept again with one job",
+                               request->suite->name, sweep->contested),
+                   "have them write to {tmp}, which is each case's own, or give --jobs 1"});
+    event_note(suites->events, "%s: its cases may spoil each other; starting again with one job",
+               request->suite->name);
+    request->jobs = 1;
+    *sweep = (Sweep){0};
+    arms_close(arms);
+    return arms_build(arena, suites->plan, path_absolute(arena, suites->run->folder),
+                      suites->events, arms, error) &&
+           sweep_run(arena, request, sweep, error);
+}
+
+static bool sweep_suite(Suites *suites, Arms *arms, SuiteJob *job, SuiteResult *result,
                         Error *error) {
     const PlanItem *item = job->item;
     bool needs_base = plan_item_needs_base(item);
@@ -114,11 +135,13 @@ static bool sweep_suite(Suites *suites, const Arms *arms, SuiteJob *job, SuiteRe
                             .candidate = &arms->sites[ARM_CANDIDATE],
                             .base = needs_base ? &arms->sites[ARM_BASE] : NULL,
                             .changed_paths = &suites->plan->changed_paths,
+                            .record = job->record,
                             .jobs = suites->options.jobs ? suites->options.jobs : machine_cores(),
                             .deadline = suites->deadline,
                             .events = suites->events};
     Sweep sweep;
-    bool ok = sweep_run(suites->arena, &request, &sweep, error);
+    bool ok = sweep_run(suites->arena, &request, &sweep, error) &&
+              (!sweep.contested || sweep_afresh(suites, arms, &request, &sweep, error));
     if (sweep.reference_missing) {
         result->reason = "its reference cannot run";
         return needs_base && item->added && !suites->options.named &&
@@ -129,7 +152,7 @@ static bool sweep_suite(Suites *suites, const Arms *arms, SuiteJob *job, SuiteRe
     return suite_figures_append(suites->run->folder, item->name, &sweep, ok ? error : &later) && ok;
 }
 
-bool suites_sweep(Suites *suites, const Arms *arms, Error *error) {
+bool suites_sweep(Suites *suites, Arms *arms, Error *error) {
     SuiteResult *result = suites->run->result.suites.items;
     VEC_EACH (job, &suites->jobs) {
         if (job->item->selected && !sweep_suite(suites, arms, job, result, error))

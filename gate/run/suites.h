@@ -36,4 +36,5 @@ MUST_CHECK bool suites_begin(Suites *suites, Error *error);
 MUST_CHECK bool suites_find_cases(Suites *suites, const Arms *arms, Error *error);
 
 // Sweeps the selected suites. Under --update the records are written once all have been swept.
-MUST_CHECK bool suites_sweep(Suites *suites, const Arms *arms, Error *error);
+// The arms are built anew for a suite whose cases spoil each other.
+MUST_CHECK bool suites_sweep(Suites *suites, Arms *arms, Error *error);

@@ -126,17 +126,46 @@ expect_case() {
     [[ -z $(ls "$HOME/elsewhere") ]]
 }
 
-@test "what one side writes the other does not see, and cases that share a file run again alone" {
+@test "what one side writes the other does not see, and cases that share a file get one job" {
     RUN='./interpret {case} {tmp}' suite "reference: sh {case} {tmp}"
     write spec/appends.sh 'echo more >>log; cat log'
     write spec/own.sh 'for tmp; do :; done; ls "$tmp"; echo >"$tmp/file"'
-    # Side by side, the candidate's first case finds the second one's file.
-    write spec/shares1.sh '[ -z "$version" ] || until [ -e seen ]; do echo clash | tee waits; sleep 0.01; done'
-    write spec/shares2.sh '[ -z "$version" ] || until [ -e waits ]; do sleep 0.01; done; echo >seen'
+    # A clash needs luck, so this case stands for one: it is spoilt the first time only.
+    write spec/spoilt.sh "[ -z \"\$version\" ] || ! mkdir $TMPDIR/spoilt 2>/dev/null || echo clash"
     commit
-    gate conform --jobs 4
-    expect_status 0
-    expect_stderr "the 1 that did not match run again"
+    gate conform --jobs 4 --json
+    expect_json '.verdict == "green" and .suites[0].cost.jobs == 1'
+    expect_json 'any(.warnings[]; .kind == "cases_share_files")'
+}
+
+@test "a case that works only in a fresh tree is not excused by running again" {
+    suite "record: RECORD"
+    write spec/once.sh 'mkdir made && echo $version'
+    write spec/other.sh 'echo other'
+    two_versions
+    gate conform --jobs 2 --json
+    expect_case once '.class == "DIFF"'
+    gate conform --update --jobs 1
+    gate conform --jobs 2 --json
+    expect_json '.verdict == "green" and .suites[0].cost.jobs == 2'
+}
+
+@test "a program that is also a case is not lent to the base" {
+    write perfgate.yml "conformance: {specs: {cases: [interpret, '*.sh'], run: './interpret ./one.sh {case}'}}"
+    write one.sh 'echo $version'
+    two_versions
+    gate conform --json
+    expect_json '[.suites[0].cases[].class] == ["DIFF", "DIFF"]'
+}
+
+@test "a shell around one side hides no crash, invents none and adds no variable" {
+    RUN='VARIABLE=set ./interpret {case} 2>/dev/null' suite "reference: [env, VARIABLE=set, sh, '{case}']"
+    write spec/crash.sh '[ -z "$version" ] || kill -SEGV $$'
+    write spec/exit.sh '[ -z "$version" ] || exit 139'
+    write spec/variables.sh 'tr "\0" "\n" </proc/$$/environ | grep -v ^_= | sort'
+    commit
+    gate conform --json
+    expect_json '[.suites[0].cases[].class] == ["CRASH", "DIFF", "MATCH"]'
 }
 
 @test "input, folder and generated cases" {
@@ -175,11 +204,20 @@ expect_case() {
     write spec/breaks.sh 'echo $version'
     git mv spec/goes.sh spec/comes.sh
     commit
-    gate conform --base HEAD~2
+    gate conform --base HEAD~2 --out "$TMPDIR/run"
     expect_status 1
     expect_output $'worse than the record:\n    spec/breaks.sh: DIFF, was MATCH'
     expect_output $'better than the record:\n    spec/mended.sh: MATCH, was DIFF'
     expect_output $'added:\n    spec/comes.sh: MATCH\n  removed:\n    spec/goes.sh'
+    for format in markdown html junit csv; do
+        gate report "$TMPDIR/run" --format $format
+        for text in spec/{breaks,mended,comes,goes,known}.sh "worse, was MATCH"; do expect_output "$text"; done
+        [[ $format == csv ]] || expect_output "candidate: 2"
+    done
+    gate report "$TMPDIR/run" --format junit
+    expect_output '<testsuites name="perfgate" tests="5" failures="1" errors="0" skipped="2"'
+    gate report "$TMPDIR/run" --format prometheus
+    expect_output 'perfgate_suite_cases{suite="specs",class="DIFF"} 2'
 }
 
 @test "a candidate that loosens its record is reported, and --policy-from base holds it to the old" {
@@ -210,6 +248,7 @@ expect_case() {
     expect_case floods '.unjudged and .red != true and (.detail | contains("reference could not"))'
     gate report "$TMPDIR/run" --format markdown
     expect_output "not judged"
+    expect_output "(1 MATCH, 1 UNJUDGED)"
     gate conform --update
     grep -q $'spec/floods.sh\tUNJUDGED' RECORD
     gate conform
@@ -313,6 +352,22 @@ expect_case() {
     for shard in 1 2; do gate conform --shard $shard/2 --out "$TMPDIR/$shard"; done
     gate merge "$TMPDIR/1" "$TMPDIR/2" --out "$TMPDIR/whole" --json
     expect_json '.verdict == "green" and [.suites[].cases | length] == [1, 1]'
+    [[ $(jq -r .suite "$TMPDIR/whole/cases.jsonl" | sort | xargs) == "other own" ]]
+}
+
+@test "merged shards give one run's suites, in its order, and a red outranks a missing verdict" {
+    write perfgate.yml "stop_at: {output: 64KiB}" "conformance:" \
+        "  fine: {cases: 'spec/*', run: 'sh {case}'}" \
+        "  unjudged: {cases: 'spec/*', run: 'sh {case}', reference: 'yes'}" \
+        "  wrong: {cases: 'spec/*', run: './interpret {case}'}"
+    write spec/one.sh 'echo $version'
+    two_versions
+    gate run --out "$TMPDIR/single"
+    for shard in 1 2; do gate run --shard $shard/2 --out "$TMPDIR/shards/$shard"; done
+    gate merge "$TMPDIR/shards" --out "$TMPDIR/whole" --json
+    expect_status 1
+    expect_json '[.suites[].name] == ["fine", "unjudged", "wrong"]'
+    cmp "$TMPDIR"/{single,whole}/record.txt
 }
 
 @test "run passes over a new suite that the base cannot run, and says so" {
