@@ -172,6 +172,7 @@ static bool measure(Bench *bench, Arena *scratch, Round *round, Error *error) {
     RoundRecord record;
     if (!service_run_round(bench, scratch, &service->mix, shape, round, &record, error))
         return false;
+    service->shape.reuse_seen = record.reuse_seen;
     bool fair = check_fit(bench, round, &record);
     if (!check_errors(bench, round, &record, fair, error))
         return false;

@@ -15,6 +15,7 @@ void fleet_add(Fleet *fleet, Arm arm, Sample *sample) {
     if (bench_has_arm(fleet->bench, arm))
         fleet->servers[fleet->count++] = (Server){.bench = fleet->bench,
                                                   .arena = fleet->arena,
+                                                  .reuse_seen = &fleet->reuse_seen,
                                                   .arm = arm,
                                                   .sample = sample,
                                                   .load_seconds = fleet->load_seconds};

@@ -9,6 +9,7 @@ typedef struct {
     Arena *arena;
     const Mix *mix;
     double load_seconds; // about how long they will be under load
+    bool reuse_seen;     // by any of them, or in an earlier round: see PeerSettings
 
     Loopback *loopback;
     Server servers[ARM_COUNT]; // in the order of their turns

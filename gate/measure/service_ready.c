@@ -22,7 +22,7 @@ static bool try_port(Probe *probe, Arena *arena, int port, Error *error) {
     const LoadSettings *load = &server->bench->benchmark->load;
     if (!loopback_port_is_open(port))
         return true;
-    PeerSettings peer = {port, load->connections, load->keep_alive};
+    PeerSettings peer = {port, load->connections, load->keep_alive, server->reuse_seen};
     if (!loopback_set_peer(server->loopback, server->arm, peer, error))
         return false;
     double patience = fmax(fmin(probe->deadline - clock_now(), fmax(LONGEST_PROBE, load->timeout)),

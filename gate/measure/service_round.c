@@ -159,13 +159,14 @@ static Arm arm_at(const Round *round, size_t place) {
 
 bool service_run_round(Bench *bench, Arena *scratch, const Mix *mix, RoundShape shape, Round *round,
                        RoundRecord *record, Error *error) {
-    *record = (RoundRecord){0};
+    *record = (RoundRecord){.reuse_seen = shape.reuse_seen};
     size_t together = round->method.pairing == PAIRING_LOCKSTEP ? ARM_COUNT : 1;
     for (size_t first = 0; first < ARM_COUNT; first += together) {
         Fleet *fleet = ARENA_NEW(scratch, Fleet);
         *fleet = (Fleet){.bench = bench,
                          .arena = scratch,
                          .mix = mix,
+                         .reuse_seen = record->reuse_seen,
                          .load_seconds =
                              (double)(shape.warmup + shape.measured) / bench->benchmark->load.rate};
         for (size_t place = first; place < first + together; place++)
@@ -174,6 +175,7 @@ bool service_run_round(Bench *bench, Arena *scratch, const Mix *mix, RoundShape 
         for (size_t i = 0; i < fleet->count; i++)
             open_record(&pass, &fleet->servers[i]);
         bool ok = run_pass(&pass, error);
+        record->reuse_seen = fleet->reuse_seen;
         fleet_close(fleet);
         if (!ok)
             return false;

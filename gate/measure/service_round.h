@@ -19,6 +19,7 @@ typedef struct {
     uint64_t warmup, measured;
     uint64_t block_size;
     const double *top_quantiles; // the highest that is gated: over all requests, then by row
+    bool reuse_seen;             // see PeerSettings
 } RoundShape;
 
 // What one arm did.
@@ -36,6 +37,7 @@ typedef struct {
     ArmRecord arms[ARM_COUNT];
     const char *overload; // see fleet_overload
     bool crowded;         // the arms used a good part of the machine
+    bool reuse_seen;
 } RoundRecord;
 
 // Index 0 is all measured requests, and the named rows follow.

@@ -9,8 +9,9 @@ typedef struct {
     Bench *bench;
     Arena *arena;
     Loopback *loopback;
-    Arm arm;        // also its peer number
-    Sample *sample; // says why, once it has failed
+    bool *reuse_seen; // see PeerSettings
+    Arm arm;          // also its peer number
+    Sample *sample;   // says why, once it has failed
     double load_seconds;
 
     Keeper *keeper; // NULL unless it has been started

@@ -78,9 +78,14 @@ static void retire(Peer *peer, Transfer *transfer) {
     curl_multi_remove_handle(peer->multi, transfer->handle);
     *(transfer == peer->oldest ? &peer->oldest : &transfer->older->newer) = transfer->newer;
     *(transfer == peer->newest ? &peer->newest : &transfer->newer->older) = transfer->older;
+    peer->in_flight--;
+    // libcurl counts repeated attempts over a handle's whole life, and fails the sixth.
+    if (transfer->attempts > 1) {
+        transfer_free(transfer);
+        return;
+    }
     transfer->older = peer->spare;
     peer->spare = transfer;
-    peer->in_flight--;
 }
 
 static void deliver(Peer *peer, Transfer *transfer, CURLcode code, const AnswerSink *sink) {

@@ -13,6 +13,10 @@ typedef struct {
     int port;
     int connections; // the most requests in flight
     bool keep_alive;
+    // Set once a connection has carried a second answer. From then on, a request whose connection
+    // closes without an answer is an error. Until then it is sent again, since the server may be
+    // one that closes after each answer without saying so. NULL counts as set.
+    bool *reuse_seen;
 } PeerSettings;
 
 // Takes each answer as it arrives. It must not send, and the body lasts only for the call.

@@ -35,6 +35,22 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose,
     return fd;
 }
 
+// When a reused connection closes without an answer, libcurl quietly sends the request again. That
+// would hide a handler that panics, and repeat a POST.
+static int allow_attempt(void *context, char *server, char *own, int server_port, int own_port) {
+    (void)server, (void)own, (void)server_port, (void)own_port;
+    Transfer *transfer = context;
+    bool dropped = transfer->attempts++ > 0 && (!transfer->reuse_seen || *transfer->reuse_seen);
+    return dropped ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
+}
+
+static void note_reuse(const Transfer *transfer) {
+    long opened = 1;
+    curl_easy_getinfo(transfer->handle, CURLINFO_NUM_CONNECTS, &opened);
+    if (opened == 0 && transfer->reuse_seen)
+        *transfer->reuse_seen = true;
+}
+
 Transfer *transfer_new(const PeerSettings *peer) {
     Transfer *transfer = calloc(1, sizeof *transfer);
     CURL *handle = transfer ? curl_easy_init() : NULL;
@@ -44,6 +60,7 @@ Transfer *transfer_new(const PeerSettings *peer) {
     }
     transfer->handle = handle;
     transfer->keep_alive = peer->keep_alive;
+    transfer->reuse_seen = peer->reuse_seen;
 
     // This is the only address that libcurl sees. A request's path is never parsed as a URL, and
     // redirects are not followed.
@@ -61,6 +78,8 @@ Transfer *transfer_new(const PeerSettings *peer) {
     curl_easy_setopt(handle, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(handle, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(handle, CURLOPT_OPENSOCKETDATA, transfer);
+    curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, allow_attempt);
+    curl_easy_setopt(handle, CURLOPT_PREREQDATA, transfer);
     curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, count_bytes);
     curl_easy_setopt(handle, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_body);
@@ -115,6 +134,7 @@ bool transfer_prepare(Transfer *transfer, const LocalRequest *request) {
     transfer->body = (Buffer){.arena = request->keep_answer ? &transfer->body_arena : NULL};
     transfer->size_limit = request->keep_answer ? request->keep_answer : ANSWER_SIZE_LIMIT;
     transfer->received = 0;
+    transfer->attempts = 0;
     return set_headers(transfer, request) && set_method_and_body(transfer->handle, request) &&
            curl_easy_setopt(transfer->handle, CURLOPT_REQUEST_TARGET, request->target) == CURLE_OK;
 }
@@ -126,6 +146,7 @@ LocalAnswer transfer_answer(Transfer *transfer, CURLcode code) {
         return (LocalAnswer){.end = ANSWER_TIMED_OUT};
     if (code != CURLE_OK)
         return (LocalAnswer){.end = code == CURLE_COULDNT_CONNECT ? ANSWER_REFUSED : ANSWER_BROKEN};
+    note_reuse(transfer);
     long status = 0;
     curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &status);
     LocalAnswer answer = {.end = ANSWER_WHOLE, .status = (int)status};

@@ -11,6 +11,8 @@ typedef struct Transfer {
     CURL *handle;
     struct curl_slist *headers;
     bool keep_alive;
+    bool *reuse_seen;
+    int attempts; // at the current request
     size_t received, size_limit;
     Arena body_arena;
     Buffer body; // its arena is NULL unless the body is wanted

@@ -26,7 +26,7 @@ static bool run(Arena *arena, Loopback *loopback, char **words, Error *error) {
                      .target_count = 1,
                      .observe = observe,
                      .context = totals};
-    PeerSettings peer = {(int)strtol(words[1], NULL, 10), CONNECTIONS, true};
+    PeerSettings peer = {(int)strtol(words[1], NULL, 10), CONNECTIONS, true, NULL};
     if (!workload_prepare(arena, &mix, NULL, ".", &workload, error) ||
         !loopback_set_peer(loopback, 0, peer, error) || !load_run(loopback, &plan, report, error))
         return false;

@@ -89,6 +89,13 @@ expect_web() {
     expect_web '.status == "failed" and (.reason | contains("status 500 for GET /"))'
 }
 
+@test "requests dropped on a kept connection are errors, and are not sent again" {
+    service '' '--drop-every 2' '' "metrics: {$untimed}"
+    verdict
+    expect_status 1
+    expect_web '.status == "failed" and (.reason | contains("a connection that closed"))'
+}
+
 @test "errors that every arm has are a figure and a warning" {
     service '--error-every 5' '--error-every 5' '' "metrics: {$untimed, errors: {limit: 10%}}"
     verdict

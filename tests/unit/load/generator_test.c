@@ -15,6 +15,7 @@ typedef struct {
     Keeper *keeper;
     int port;
     const char *record; // the file of the requests that it got
+    bool *reuse_seen;
 } Faulty;
 
 typedef struct {
@@ -78,7 +79,7 @@ static Outcome *run_stalled(const Faulty *faulty, const LoadSettings *load, uint
                      .target_count = 1,
                      .observe = observe,
                      .context = outcome};
-    PeerSettings peer = {faulty->port, load->connections, load->keep_alive};
+    PeerSettings peer = {faulty->port, load->connections, load->keep_alive, faulty->reuse_seen};
     Loopback *loopback;
     assert_ok(workload_prepare(test_arena, &mix, NULL, ".", &workload, test_error));
     assert_ok(loopback_open(&loopback, test_error));
@@ -142,6 +143,18 @@ TEST(errors_are_counted_and_not_timed) {
 
     VEC_PUSH(test_arena, &load.requests.items[0].expect_status, 500);
     assert_int_equal(run(&faulty, &load, 2)->totals.first_error.status, 200);
+}
+
+TEST(a_dropped_request_is_sent_again_only_while_no_connection_has_lasted) {
+    LoadSettings load = load_of(100, "/");
+    load.connections = 1;
+    Faulty closing = start_faulty("--drop-every 2"), keeping = start_faulty("--drop-every 3");
+    closing.reuse_seen = ARENA_NEW(test_arena, bool);
+    keeping.reuse_seen = ARENA_NEW(test_arena, bool);
+    assert_int_equal(run(&closing, &load, 9)->totals.errors, 0);
+    Outcome *outcome = run(&keeping, &load, 9);
+    assert_int_equal(outcome->totals.errors, 3);
+    assert_int_equal(outcome->totals.first_error.end, ANSWER_BROKEN);
 }
 
 TEST(a_generator_that_cannot_keep_up_says_so_and_blames_no_server) {
@@ -226,6 +239,7 @@ RUN_TESTS(CASE(a_stall_is_lag_however_few_the_connections),
           CASE(requests_leave_without_waiting_for_answers),
           CASE(waiting_for_a_slow_server_is_latency_and_not_lag),
           CASE(a_queue_behind_a_stuck_server_times_out), CASE(errors_are_counted_and_not_timed),
+          CASE(a_dropped_request_is_sent_again_only_while_no_connection_has_lasted),
           CASE(a_generator_that_cannot_keep_up_says_so_and_blames_no_server),
           CASE(a_huge_body_is_read_and_an_endless_one_is_cut_off),
           CASE(the_load_on_a_dead_server_ends), CASE(methods_headers_and_bodies_arrive_as_given),
