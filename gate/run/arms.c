@@ -224,10 +224,8 @@ static bool make_sites(Builder *builder, Error *error) {
     return true;
 }
 
-// The candidate goes first: if a build is broken, it is most likely that one.
-bool arms_build(Arena *arena, const Plan *plan, const char *log_folder, const EventSink *events,
-                Arms *arms, Error *error) {
-    *arms = (Arms){.items = ARENA_ARRAY(arena, ItemBuild, plan->items.count + 1)};
+static Builder new_builder(Arena *arena, const Plan *plan, const char *log_folder,
+                           const EventSink *events, Arms *arms) {
     Builder builder = {.arena = arena,
                        .plan = plan,
                        .log_folder = log_folder,
@@ -235,15 +233,37 @@ bool arms_build(Arena *arena, const Plan *plan, const char *log_folder, const Ev
                        .arms = arms,
                        .file_time = time(NULL) - 1};
     list_steps(&builder);
+    return builder;
+}
+
+// The candidate goes first: if a build is broken, it is most likely that one.
+bool arms_build_some(Arena *arena, const Plan *plan, ArmsWanted wanted, const char *log_folder,
+                     const EventSink *events, Arms *arms, Error *error) {
+    *arms = (Arms){.items = ARENA_ARRAY(arena, ItemBuild, plan->items.count + 1)};
+    Builder builder = new_builder(arena, plan, log_folder, events, arms);
     bool built = list_files(&builder, error) && make_sites(&builder, error) &&
-                 make_arm(&builder, ARM_CANDIDATE, error) && make_arm(&builder, ARM_BASE, error) &&
-                 make_control(&builder, error);
+                 (wanted == ARMS_BASE || make_arm(&builder, ARM_CANDIDATE, error)) &&
+                 make_arm(&builder, ARM_BASE, error) &&
+                 (wanted != ARMS_ALL || make_control(&builder, error));
     for (size_t i = 0; built && i < plan->items.count; i++) {
         size_t step = builder.item_steps[i];
         arms->items[i].base_failed =
             plan->items.items[i].selected &&
             (builder.base_unusable || (step > 0 && builder.steps.items[step - 1].base_failed));
     }
+    arena_free(&builder.own);
+    return built;
+}
+
+bool arms_build(Arena *arena, const Plan *plan, const char *log_folder, const EventSink *events,
+                Arms *arms, Error *error) {
+    return arms_build_some(arena, plan, ARMS_ALL, log_folder, events, arms, error);
+}
+
+bool arms_add_control(Arena *arena, const Plan *plan, const char *log_folder,
+                      const EventSink *events, Arms *arms, Error *error) {
+    Builder builder = new_builder(arena, plan, log_folder, events, arms);
+    bool built = list_files(&builder, error) && make_control(&builder, error);
     arena_free(&builder.own);
     return built;
 }

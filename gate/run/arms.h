@@ -21,3 +21,13 @@ typedef struct {
 MUST_CHECK bool arms_build(Arena *arena, const Plan *plan, const char *log_folder,
                            const EventSink *events, Arms *arms, Error *error);
 void arms_close(Arms *arms);
+
+typedef enum { ARMS_BASE, ARMS_BASE_AND_CANDIDATE, ARMS_ALL } ArmsWanted;
+
+// For diagnoses, which can do without some builds. The other arms' folders stay empty.
+MUST_CHECK bool arms_build_some(Arena *arena, const Plan *plan, ArmsWanted wanted,
+                                const char *log_folder, const EventSink *events, Arms *arms,
+                                Error *error);
+// Makes the control of arms that were built without one.
+MUST_CHECK bool arms_add_control(Arena *arena, const Plan *plan, const char *log_folder,
+                                 const EventSink *events, Arms *arms, Error *error);
