@@ -1,6 +1,8 @@
+#include "base/interrupt.h"
 #include "cli/finish.h"
 #include "cli/measure_options.h"
 #include "cli/plan_options.h"
+#include "diagnose/explain.h"
 #include "run/gate.h"
 
 // With the commits pinned, so that it means the same after the branches have moved.
@@ -26,6 +28,10 @@ static bool run_plan(Cli *cli, Plan *plan, const MeasureOptions *options, RunRec
     record->result.repeat = repeat_command(cli, plan, options->seed);
     Gate gate = {cli->arena, plan, record, options->deadline, &cli->events};
     bool ok = gate_measure(&gate, error);
+    if (ok)
+        explain_regressions(cli->arena, plan, &gate.arms, options->deadline, &cli->events,
+                            &record->result);
+    ok = ok && interrupt_check(error);
     gate_close(&gate);
     return cli_finish_run(cli, record, ok, error);
 }

@@ -1,14 +1,17 @@
 // Which functions made a benchmark slower.
 #pragma once
 
-#include "base/json_map.h"
+#include "model/finding.h"
 
 typedef struct {
     const char *function, *file;
     int line;
     double share; // of the slowdown, 0 to 1
     bool source_changed;
-    const char *note; // such as the library function in which the time is spent
+    double seconds;                     // by which it grew, per run
+    bool waiting;                       // mostly, not CPU
+    double base_calls, candidate_calls; // NaN when sampled
+    const char *note;                   // such as the library function in which the time is spent
 } Cause;
 
 // A node of the merged call tree. Times are seconds per run, callees included.
@@ -26,6 +29,9 @@ typedef struct {
     const char *summary; // one sentence
     VEC(Cause) causes;   // the largest first
     CallNode tree;
+    int pairs;       // of profiled runs
+    double overhead; // of an exact mode: profiled / plain − 1; NaN when sampled
+    Warnings warnings;
 } Explanation;
 
 extern const JsonShape explanation_shape;

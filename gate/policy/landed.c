@@ -13,7 +13,7 @@ const bool feature_landed[FEATURE_COUNT] = {
 
     [FEATURE_TRACE] = true,
 
-    [FEATURE_EXPLAIN] = false,
+    [FEATURE_EXPLAIN] = true,
 
     [FEATURE_CONFORMANCE] = true,
 };

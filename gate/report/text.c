@@ -2,6 +2,7 @@
 
 #include "base/encoding.h"
 #include "model/soak.h"
+#include "report/call_tree.h"
 #include "report/suites.h"
 #include "report/table.h"
 #include "stats/summary.h"
@@ -159,6 +160,9 @@ static void add_account(const Page *page, const BenchmarkResult *benchmark,
                  benchmark->name, status_names[benchmark->status], benchmark->reason);
     if (benchmark->log)
         buffer_add(page->out, encoding_safe_block(page->arena, benchmark->log, "  | "));
+    if (benchmark->explanation)
+        report_explanation_briefly(page->out, benchmark->name, benchmark->explanation,
+                                   page->colour);
     VEC_EACH (finding, &benchmark->findings) {
         add_line(page, finding->gated ? RED : YELLOW, "%s: %s (%s risk): %s", benchmark->name,
                  finding->kind, risk_names[finding->risk], finding->message);

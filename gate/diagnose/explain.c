@@ -1,0 +1,137 @@
+#include "diagnose/explain.h"
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "diagnose/explain/causes.h"
+#include "diagnose/explain/inquiry.h"
+#include "run/staging.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+const char *const explain_mode_names[] = {"sampling", "complete", "levelwise",
+                                          "until-source-change", NULL};
+
+// Processors in use on average, as a ratio of the arms, beyond which it is worth a word.
+#define LOST_PARALLELISM 1.25
+
+static bool profile_until_settled(Inquiry *inquiry, const char **remark, Error *error) {
+    Recorder *recorders = inquiry->runner.recorders;
+    bool is_exact = inquiry->request->mode != EXPLAIN_SAMPLING;
+    if (!inquiry_survey(inquiry, error) ||
+        !recorder_install(&recorders[ARM_CANDIDATE], is_exact ? RECORD_CALLS : RECORD_SAMPLES,
+                          error) ||
+        !recorder_install_like(&recorders[ARM_BASE], &recorders[ARM_CANDIDATE], error))
+        return false;
+    return is_exact ? inquiry_time_calls(inquiry, remark, error) : inquiry_settle(inquiry, error);
+}
+
+static void note_lost_parallelism(Arena *arena, const Inquiry *inquiry, Explanation *explanation) {
+    double base = inquiry->cpu[ARM_BASE] / inquiry->seconds[ARM_BASE];
+    double candidate = inquiry->cpu[ARM_CANDIDATE] / inquiry->seconds[ARM_CANDIDATE];
+    if (explanation->causes.count && !explanation->causes.items[0].waiting &&
+        base > LOST_PARALLELISM && base > LOST_PARALLELISM * candidate)
+        explanation->summary =
+            text_format(arena, "%s The base keeps %.1f processors busy and the candidate %.1f.",
+                        explanation->summary, base, candidate);
+}
+
+// Arms that share a processor also wait for each other.
+static double overhead_of(const Inquiry *inquiry) {
+    bool by_cpu = inquiry->runner.together;
+    const double *sums = by_cpu ? inquiry->cpu : inquiry->seconds;
+    double profiled = (sums[ARM_BASE] + sums[ARM_CANDIDATE]) / inquiry->profiled_runs;
+    return fmax(profiled / (by_cpu ? inquiry->plain_cpu : inquiry->plain_seconds) - 1, 0);
+}
+
+static void conclude(Arena *arena, const Inquiry *inquiry, const Warnings *warnings,
+                     const char *remark, Explanation *explanation) {
+    const ExplainRequest *request = inquiry->request;
+    bool is_exact = request->mode != EXPLAIN_SAMPLING;
+    *explanation = (Explanation){.mode = explain_mode_names[request->mode]};
+    explanation->overhead = is_exact ? overhead_of(inquiry) : NAN;
+    causes_describe(arena, &inquiry->blame, is_exact, request->least_share, explanation);
+    note_lost_parallelism(arena, inquiry, explanation);
+    if (remark)
+        explanation->summary = remark;
+    VEC_EACH (warning, warnings)
+        warnings_add(arena, &explanation->warnings,
+                     (Warning){warning->kind, text_copy(arena, warning->message), warning->remedy});
+}
+
+static bool inquire(Arena *arena, Arena *own, const ExplainRequest *request, const char *folder,
+                    Explanation *explanation, Error *error) {
+    Site *sites = request->arms->sites;
+    Symbols symbols = {.arena = own};
+    Warnings warnings = {0};
+    Inquiry inquiry = {.request = request, .arena = own, .started = clock_now()};
+    inquiry.evidence = evidence_new(own, sources_open(own, sites, request->changed_paths));
+    inquiry.runner = (Runner){.arena = own,
+                              .benchmark = request->benchmark,
+                              .row = request->row,
+                              .sites = sites,
+                              .deadline = request->deadline};
+    EACH_PROFILED_ARM(arm) {
+        char tree[PATH_MAX];
+        if (!realpath(sites[arm].tree, tree))
+            return FAIL_ERRNO(error, "cannot find %s", sites[arm].tree);
+        // Both arms get paths of one length, as with everything else that they see.
+        inquiry.runner.recorders[arm] = (Recorder){.arena = own,
+                                                   .folder = text_format(own, "%s/%d", folder, arm),
+                                                   .project = text_copy(own, tree),
+                                                   .symbols = &symbols,
+                                                   .warnings = &warnings};
+    }
+    const char *remark = NULL;
+    bool ok = profile_until_settled(&inquiry, &remark, error);
+    runner_close(&inquiry.runner);
+    if (ok)
+        conclude(arena, &inquiry, &warnings, remark, explanation);
+    arena_free(&inquiry.blame_arena);
+    return ok;
+}
+
+// The control is never run, so each of the other two is set up as if it were alone.
+static bool set_up(Arena *own, const ExplainRequest *request, Arm arm, Bench *bench,
+                   Staging *staging, Error *error) {
+    Site *sites = ARENA_ARRAY(own, Site, ARM_COUNT);
+    Sample samples[ARM_COUNT] = {0};
+    sites[ARM_CANDIDATE] = request->arms->sites[arm];
+    *bench = (Bench){.arena = own,
+                     .benchmark = request->benchmark,
+                     .sites = sites,
+                     .candidate_only = true,
+                     .events = request->events};
+    if (!staging_set_up(staging, bench, samples, error))
+        return false;
+    // `setup` may have been given ports that the benchmark must find again.
+    request->arms->sites[arm] = sites[ARM_CANDIDATE];
+    const Sample *sample = &samples[ARM_CANDIDATE];
+    if (sample->end == SAMPLE_MEASURED)
+        return true;
+    error_set(error, ERROR_MEASUREMENT, "%s: the %s %s", request->benchmark->name, arm_names[arm],
+              sample->reason);
+    error_set_detail(error, sample->log ? sample->log : "");
+    return false;
+}
+
+bool explain(Arena *arena, const ExplainRequest *request, Explanation *explanation, Error *error) {
+    Arena own = {0};
+    Bench benches[ARM_COUNT] = {0};
+    Staging stagings[ARM_COUNT] = {0};
+    const char *folder = path_join(&own, request->arms->scratch.path, "profile");
+    bool ok = true;
+    EACH_PROFILED_ARM(arm)
+    ok = ok && set_up(&own, request, arm, &benches[arm], &stagings[arm], error);
+    ok = ok && inquire(arena, &own, request, folder, explanation, error);
+    EACH_PROFILED_ARM(arm) {
+        if (benches[arm].benchmark)
+            staging_tear_down(&stagings[arm], &benches[arm]);
+        if (benches[arm].warnings.count)
+            event_note(request->events, "`teardown` failed in the %s", arm_names[arm]);
+    }
+    folder_remove(folder);
+    arena_free(&own);
+    return ok;
+}

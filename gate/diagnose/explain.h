@@ -1,0 +1,33 @@
+// Which functions made a benchmark slower: profiles of both arms, compared.
+#pragma once
+
+#include "run/arms.h"
+
+typedef enum {
+    EXPLAIN_SAMPLING,
+    EXPLAIN_COMPLETE,
+    EXPLAIN_LEVELWISE,
+    EXPLAIN_UNTIL_SOURCE_CHANGE,
+} ExplainMode;
+extern const char *const explain_mode_names[];
+
+typedef struct {
+    const Benchmark *benchmark;
+    const char *row; // of a harness or tests; NULL for all of it
+    Arms *arms;      // built
+    const Strings *changed_paths;
+    ExplainMode mode;
+    double known_change; // by how much the gate found it slower; 0 when it has not measured it
+    double deadline;     // on clock_now; 0 for none
+    double least_share;  // of the run, for a node to be kept in the tree
+    const EventSink *events;
+} ExplainRequest;
+
+// Runs the benchmark's `setup` and `teardown` too.
+MUST_CHECK bool explain(Arena *arena, const ExplainRequest *request, Explanation *explanation,
+                        Error *error);
+
+// Explains the worst of a run's regressed benchmarks within the policy's budget and `deadline`,
+// which may be 0. What it cannot explain gets a warning; no status changes, whatever happens.
+void explain_regressions(Arena *arena, const Plan *plan, Arms *arms, double deadline,
+                         const EventSink *events, Result *result);

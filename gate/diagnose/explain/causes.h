@@ -1,0 +1,10 @@
+// Puts what blame found into words and into a tree that can be shown and saved.
+#pragma once
+
+#include "diagnose/explain/blame.h"
+#include "model/explanation.h"
+
+// Fills the causes, the tree and the summary. Nodes under `least_share` of the run are folded into
+// their callers. `counts_calls` is for the exact modes.
+void causes_describe(Arena *arena, const Blame *blame, bool counts_calls, double least_share,
+                     Explanation *explanation);

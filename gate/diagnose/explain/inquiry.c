@@ -1,0 +1,132 @@
+#include "diagnose/explain/inquiry.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+
+#include <math.h>
+
+#define MOST_PAIRS 40
+// Past this many seconds, only an explanation with too few pairs goes on.
+#define PATIENCE 22.0
+#define ENOUGH_PAIRS 5
+// A short command is run several times for each side of a pair.
+#define LEAST_SIDE_SECONDS 0.06
+#define MOST_RUNS_PER_PAIR 30
+
+// Sharing a processor would hide lost parallelism, and would let a wait pass unseen.
+static bool can_run_together(const Inquiry *inquiry, const ArmRun *runs) {
+    const Runner *runner = &inquiry->runner;
+    bool can =
+        runner->benchmark->kind == KIND_COMMAND && runner->benchmark->pairing != PAIRING_SOLO;
+    EACH_PROFILED_ARM(arm) {
+        Cost total = profile_total(&runs[arm].profile);
+        can = can && total.waiting < 0.1 * total.cpu && total.cpu > 0.8 * runs[arm].cpu;
+        VEC_EACH (runtime, &runner->recorders[arm].runtimes)
+            can = can && runtime->profiler->weighs_cpu;
+    }
+    return can;
+}
+
+static bool survey(Inquiry *inquiry, Arena *scratch, Error *error) {
+    ArmRun runs[ARM_COUNT];
+    // The first runs fill caches, so an overhead is measured against the second.
+    for (int left = inquiry->request->mode == EXPLAIN_SAMPLING ? 1 : 2; left > 0; left--)
+        if (!runner_run_pair(&inquiry->runner, scratch, runs, error))
+            return false;
+    inquiry->plain_seconds = runs[ARM_BASE].seconds + runs[ARM_CANDIDATE].seconds;
+    inquiry->plain_cpu = runs[ARM_BASE].cpu + runs[ARM_CANDIDATE].cpu;
+    inquiry->pair_seconds = inquiry->plain_seconds;
+    inquiry->runs_per_pair = (int)fmin(
+        ceil(2 * LEAST_SIDE_SECONDS / fmax(inquiry->plain_seconds, 1e-6)), MOST_RUNS_PER_PAIR);
+    inquiry->runner.together = can_run_together(inquiry, runs);
+    if (inquiry->request->known_change > 0 && inquiry->runner.benchmark->kind == KIND_HARNESS &&
+        cost_seconds(profile_total(&runs[ARM_CANDIDATE].profile)) < LEAST_HARNESS_SECONDS)
+        return FAIL(error, ERROR_MEASUREMENT, NOTHING_TO_PROFILE);
+    return true;
+}
+
+bool inquiry_survey(Inquiry *inquiry, Error *error) {
+    Arena scratch = {0};
+    bool ok = survey(inquiry, &scratch, error);
+    arena_free(&scratch);
+    return ok;
+}
+
+static bool run_with_agents(Runner *runner, Arena *scratch, ArmRun *runs, Error *error) {
+    if (!runner_run_pair(runner, scratch, runs, error))
+        return false;
+    Recorder *base = &runner->recorders[ARM_BASE], *candidate = &runner->recorders[ARM_CANDIDATE];
+    if (base->forces_agents || !(base->missed_agent || candidate->missed_agent))
+        return true;
+    return recorder_force_agents(base, error) && recorder_force_agents(candidate, error) &&
+           runner_run_pair(runner, scratch, runs, error);
+}
+
+static bool add_runs(Inquiry *inquiry, bool begins_pair, Error *error) {
+    Arena scratch = {0};
+    ArmRun runs[ARM_COUNT];
+    bool ok = interrupt_check(error) && run_with_agents(&inquiry->runner, &scratch, runs, error);
+    if (ok) {
+        if (inquiry->runner.benchmark->kind != KIND_SERVICE)
+            rows_align(&scratch, inquiry->request->row, &runs[ARM_BASE], &runs[ARM_CANDIDATE]);
+        if (begins_pair)
+            evidence_begin_pair(&inquiry->evidence);
+        evidence_add(&inquiry->evidence, &runs[ARM_BASE].profile, &runs[ARM_CANDIDATE].profile);
+        EACH_PROFILED_ARM(arm) {
+            inquiry->cpu[arm] += runs[arm].cpu;
+            inquiry->seconds[arm] += runs[arm].seconds;
+        }
+        inquiry->profiled_runs++;
+    }
+    arena_free(&scratch);
+    return ok;
+}
+
+bool inquiry_add_pair(Inquiry *inquiry, Error *error) {
+    const ExplainRequest *request = inquiry->request;
+    double started = clock_now();
+    const char *progress = text_format(inquiry->arena, "profiling %s, pair %zu",
+                                       request->benchmark->name, inquiry->evidence.pairs.count + 1);
+    event_progress(request->events, progress, 0, 0, NAN);
+    for (int run = 0; run < inquiry->runs_per_pair; run++)
+        if (!add_runs(inquiry, run == 0, error))
+            return false;
+    inquiry->pair_seconds = clock_now() - started;
+    arena_free(&inquiry->blame_arena);
+    BlameHints hints = {.idles = request->benchmark->kind == KIND_SERVICE,
+                        .known_slower = request->known_change > 0};
+    inquiry->blame = blame_assign(&inquiry->blame_arena, &inquiry->evidence, hints);
+    return true;
+}
+
+bool inquiry_has_time(const Inquiry *inquiry) {
+    double end = clock_now() + 1.2 * inquiry->pair_seconds, deadline = inquiry->request->deadline;
+    size_t pairs = inquiry->evidence.pairs.count;
+    return (!deadline || end < deadline) && pairs < MOST_PAIRS &&
+           (pairs < ENOUGH_PAIRS || end < inquiry->started + PATIENCE);
+}
+
+// The figures that a harness prints need not come from the time that it takes.
+static bool is_futile(const Inquiry *inquiry) {
+    const Blame *blame = &inquiry->blame;
+    double expected = inquiry->request->known_change * blame->yardstick;
+    return inquiry->runner.benchmark->kind == KIND_HARNESS && expected > 0 &&
+           inquiry->evidence.pairs.count >= ENOUGH_PAIRS && !blame->suspects.count &&
+           (!blame->undecided.count || blame->undecided.items[0].growth.mean < expected / 4);
+}
+
+bool inquiry_settle(Inquiry *inquiry, Error *error) {
+    while (!inquiry->evidence.pairs.count ||
+           (!inquiry->blame.settled && inquiry_has_time(inquiry) && !is_futile(inquiry)))
+        if (!inquiry_add_pair(inquiry, error))
+            return false;
+    blame_settle_for_likely(&inquiry->blame);
+    return true;
+}
+
+void inquiry_restart(Inquiry *inquiry) {
+    evidence_restart(&inquiry->evidence);
+    inquiry->profiled_runs = 0;
+    EACH_PROFILED_ARM(arm)
+    inquiry->cpu[arm] = inquiry->seconds[arm] = 0;
+}

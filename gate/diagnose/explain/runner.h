@@ -1,0 +1,27 @@
+// Runs a benchmark of any kind once on the base and once on the candidate, under their recorders.
+#pragma once
+
+#include "diagnose/explain/evidence.h"
+#include "diagnose/explain/rows.h"
+#include "model/event.h"
+#include "trace/profile/recorder.h"
+
+typedef struct {
+    Arena *arena;
+    const Benchmark *benchmark;
+    const char *row; // the only one that matters, or NULL
+    Site *sites;
+    double deadline; // on clock_now, at which a run is stopped; 0 for none
+    Recorder recorders[ARM_COUNT];
+    // The arms run at the same time on one processor, and so meet the same machine.
+    bool together;
+
+    Keeper *keepers[ARM_COUNT];
+    struct MeteredArm *metered[ARM_COUNT];
+    int pairs_run;
+} Runner;
+
+// Fills the base's and the candidate's entries of `runs`. A program that fails is an error.
+MUST_CHECK bool runner_run_pair(Runner *runner, Arena *scratch, ArmRun *runs, Error *error);
+
+void runner_close(Runner *runner);

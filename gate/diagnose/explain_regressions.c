@@ -1,0 +1,117 @@
+// What a red run does by itself.
+#include "diagnose/explain.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "diagnose/explain/inquiry.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_EXPLAINED 3
+// The tree is kept in every saved result.
+#define LEAST_SAVED_SHARE 0.005
+// A plain pair and the fewest profiled ones that can name a cause, in rounds of three arms.
+#define ROUNDS_NEEDED 3.5
+
+typedef struct {
+    BenchmarkResult *result;
+    double slowdown;
+} Regression;
+typedef VEC(Regression) Regressions;
+
+// Profiles speak of time only, and only of a difference: a `limit` alone gives them nothing.
+static double slowdown_of(const BenchmarkResult *result) {
+    double worst = 0;
+    VEC_EACH (metric, &result->metrics) {
+        if (!metric->gated || metric->status != STATUS_REGRESSED || !isfinite(metric->change))
+            continue;
+        if (text_equal(metric->unit, UNIT_SECONDS) && metric->interval[0] > 0)
+            worst = fmax(worst, metric->change);
+        else if (text_ends_with(metric->unit, "/s") && metric->interval[1] < 0 &&
+                 metric->change > -1)
+            worst = fmax(worst, 1 / (1 + metric->change) - 1);
+    }
+    return result->status == STATUS_REGRESSED ? worst : 0;
+}
+
+static int compare_regressions(const void *left, const void *right) {
+    const Regression *first = left, *second = right;
+    if (first->slowdown != second->slowdown)
+        return first->slowdown < second->slowdown ? 1 : -1;
+    return first->result < second->result ? -1 : 1;
+}
+
+static void warn_unexplained(Arena *arena, const Plan *plan, BenchmarkResult *result,
+                             const char *why) {
+    const char *candidate = plan->candidate.uncommitted
+                                ? "--worktree"
+                                : text_format(arena, "--candidate %.12s", plan->candidate.commit);
+    const char *remedy =
+        text_format(arena, "try `perfgate explain %s --base %.12s %s`",
+                    text_shell_quote(arena, result->name), plan->base.commit, candidate);
+    warnings_add(
+        arena, &result->warnings,
+        (Warning){"not_explained", text_format(arena, "no cause was named: %s", why), remedy});
+}
+
+// Only the first row of a benchmark says how long measuring took. 0 when nothing does.
+static double seconds_per_round(const Result *result, const char *benchmark) {
+    double seconds = 0, rounds = 0;
+    VEC_EACH (row, &result->benchmarks) {
+        if (text_equal(row->parent ? row->parent : row->name, benchmark)) {
+            seconds = fmax(seconds, row->seconds);
+            rounds = fmax(rounds, row->rounds);
+        }
+    }
+    return rounds > 0 ? seconds / rounds : 0;
+}
+
+static void explain_one(Arena *arena, const Plan *plan, const Result *run, ExplainRequest *request,
+                        const Regression *regression) {
+    BenchmarkResult *result = regression->result;
+    request->benchmark =
+        policy_find_benchmark(&plan->policy, result->parent ? result->parent : result->name);
+    request->row = result->parent ? result->name + strlen(result->parent) + 1 : NULL;
+    request->known_change = regression->slowdown;
+    if (!request->benchmark)
+        return;
+    BenchmarkKind kind = request->benchmark->kind;
+    double round = seconds_per_round(run, request->benchmark->name);
+    // A test is profiled by itself, and a service under a shorter load.
+    double needed = kind == KIND_COMMAND || kind == KIND_HARNESS ? ROUNDS_NEEDED * round : 0;
+    Explanation *explanation = ARENA_NEW(arena, Explanation);
+    Error error;
+    if (kind == KIND_HARNESS && round < ARM_COUNT * LEAST_HARNESS_SECONDS)
+        event_note(request->events, "%s: %s", result->name, NOTHING_TO_PROFILE);
+    else if (clock_now() + needed >= request->deadline)
+        warn_unexplained(arena, plan, result,
+                         "profiling it would take longer than `explain` allows");
+    else if (explain(arena, request, explanation, &error))
+        result->explanation = explanation;
+    else if (text_equal(error.message, NOTHING_TO_PROFILE))
+        event_note(request->events, "%s: %s", result->name, NOTHING_TO_PROFILE);
+    else
+        warn_unexplained(arena, plan, result, error.message);
+}
+
+void explain_regressions(Arena *arena, const Plan *plan, Arms *arms, double deadline,
+                         const EventSink *events, Result *result) {
+    Regressions regressions = {0};
+    VEC_EACH (benchmark, &result->benchmarks)
+        if (slowdown_of(benchmark) > 0)
+            VEC_PUSH(arena, &regressions, (Regression){benchmark, slowdown_of(benchmark)});
+    if (!regressions.count || plan->policy.explain_budget <= 0)
+        return;
+    qsort(regressions.items, regressions.count, sizeof(Regression), compare_regressions);
+    ExplainRequest request = {.arms = arms,
+                              .changed_paths = &plan->changed_paths,
+                              .deadline = clock_now() + plan->policy.explain_budget,
+                              .least_share = LEAST_SAVED_SHARE,
+                              .events = events};
+    if (deadline)
+        request.deadline = fmin(request.deadline, deadline);
+    for (size_t i = 0; i < regressions.count && i < MOST_EXPLAINED && !interrupt_signal(); i++)
+        explain_one(arena, plan, result, &request, &regressions.items[i]);
+}

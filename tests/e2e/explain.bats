@@ -1,0 +1,116 @@
+#!/usr/bin/env bats
+# The planted slowdowns are several times the whole run, far beyond any noise.
+
+load helpers
+load ../../fixtures/explain/stages
+
+setup() {
+    enter_sandbox
+    new_repository
+}
+
+# slowed RUNTIME COUNT [C_FLAGS]: two commits, of which the second has a slow `smooth`.
+slowed() {
+    stages_project "$@"
+    commit
+    stages_set_passes smooth 200
+    commit
+}
+
+expect_smooth_first() {
+    expect_status 0
+    expect_json '.causes[0] | .function == "smooth" and .source_changed and .share > 0.5'
+}
+
+@test "an inlined native function is named, with file and line, behind a shell" {
+    slowed c 30000
+    sed -i 's/run: .*/& | cat/' perfgate.yml && git commit -qa --amend --no-edit
+    gate explain stages --json --out "$BATS_TEST_TMPDIR/out"
+    expect_smooth_first
+    expect_json '.causes[0] | .file == "stages.c" and .line == 21 and (.waiting | not)'
+    expect_json '[.tree | .. | objects | select(.function == "analyse")][0] | .slower and (.source_changed | not)'
+    grep -qE '^\[stages\];main;analyse;smooth [0-9]+ [0-9]+$' "$BATS_TEST_TMPDIR/out/difference.folded"
+    [[ -z $(git status --porcelain --ignored) && -z $(ls "$TMPDIR") ]]
+}
+
+@test "a red run explains itself, as an ordinary user and without debug information" {
+    slowed c 15000 '-O1 -fno-inline'
+    as_user=()
+    if ((EUID == 0)); then
+        as_user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+        chmod a+x "$BATS_RUN_TMPDIR" "$BATS_TEST_TMPDIR/.."
+        cp "$PERFGATE" "$HOME/perfgate" && PERFGATE=$HOME/perfgate
+        chown -R 65534 "$BATS_TEST_TMPDIR"
+    fi
+    run --separate-stderr "${as_user[@]}" "$PERFGATE" run --out out
+    expect_status 1
+    expect_output 'stages: cause: smooth (stages.c:21) takes'
+    jq -e '.benchmarks[0].explanation | .causes[0].function == "smooth" and .tree.slower' out/result.json
+}
+
+@test "a failure to profile is said, and leaves the verdict red" {
+    write perfgate.yml 'benchmarks:' "  nap: {run: 'test -z \"\$PERFGATE_PROFILE_OUTPUT\" && sleep \$(cat time)', pairing: solo}"
+    write time 0.001 && commit
+    write time 0.08 && commit
+    gate run --json
+    expect_status 1
+    expect_json '.benchmarks[0] | .explanation == null and any(.warnings[]; .kind == "not_explained")'
+}
+
+@test "waiting is told from CPU, and a sample does not break the wait" {
+    write perfgate.yml 'build: cc -g -o poll poll.c' 'benchmarks: {poll: {run: ./poll}}'
+    write poll.c <<'END'
+#include <sys/epoll.h>
+#define PATIENCE 20
+static int listen_once(void) {
+    struct epoll_event event;
+    return epoll_wait(epoll_create1(0), &event, 1, PATIENCE);
+}
+int main(void) { return listen_once(); }
+END
+    commit
+    sed -i 's/PATIENCE 20/PATIENCE 200/' poll.c && commit
+    gate explain poll
+    expect_status 0
+    expect_output 'listen_once (poll.c:3) waits'
+    expect_output 'calls to epoll_wait; the extra time is waiting, not CPU; it uses PATIENCE, which changed'
+}
+
+@test "Python is profiled even when the command shuts the agent out" {
+    slowed python 600
+    sed -i 's|run: /usr/bin/python3|run: PYTHONPATH=. /usr/bin/python3 -I|' perfgate.yml
+    gate explain stages --json
+    expect_smooth_first
+    expect_json '.causes[0] | .file == "stages.py" and .line == 22'
+}
+
+@test "the exact modes count calls, and time no more than they need" {
+    slowed c 20000 '-O2 -g -finstrument-functions'
+    timed='[.tree | .. | .function? // empty]'
+    gate explain stages --mode complete --json
+    expect_smooth_first
+    expect_json ".overhead >= 0 and .causes[0].candidate_calls == 4 and ($timed | index(\"scramble\"))"
+    gate explain stages --mode levelwise --json
+    expect_smooth_first
+    expect_stderr 'step 1: timing'
+    gate explain stages --mode until-source-change --json
+    expect_smooth_first
+    expect_json "$timed == [\"(all)\", \"main\", \"analyse\", \"smooth\"]"
+}
+
+@test "what cannot be explained is refused with the remedy" {
+    slowed c 10
+    gate explain stages --mode complete
+    expect_status 2
+    expect_stderr '-finstrument-functions'
+    gate explain stages --mode exact
+    expect_status 2
+    expect_stderr 'until-source-change'
+    gate explain stage
+    expect_status 2
+    expect_stderr 'did you mean stages?'
+    sed -i 's/run: .*/run: ls missing/' perfgate.yml
+    gate explain stages --json
+    expect_status 2
+    expect_json '.error.message | contains("the base exited with status 2")'
+}
