@@ -17,8 +17,8 @@ enum { DEFAULT_ROUNDS = 24, MOST_ROUNDS = 10000 };
 static const CliOption options[] = {
     {"command", "CMD", "measure this command, with no repository or policy", false},
     {"rounds", "N", "how many rounds to measure (default 24)", false},
-    {"pairing", "MODE", "with --command: auto (default), lockstep or solo", false},
-    {"harness", "NAME", "with --command: take the figures that it prints, not its time", false},
+    {"pairing", "auto|lockstep|solo", "with --command: how the arms share the machine", false},
+    {"harness", "HARNESS", "with --command: take the figures that it prints, not its time", false},
     {0},
 };
 

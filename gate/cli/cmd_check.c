@@ -1,37 +1,16 @@
 #include "base/encoding.h"
-#include "base/files.h"
 #include "cli/output.h"
+#include "cli/policy_file.h"
 #include "policy/describe.h"
-#include "policy/policy.h"
-#include "repo/repo.h"
 
 static const CliOption options[] = {
-    {"policy", "FILE", "The policy to check, like the operand", false},
-    {"profile", "NAME", "Describe the policy as this profile leaves it", false},
-    {"schema", NULL, "Print the policy's JSON Schema, for editors", false},
-    {"reference", NULL, "Print a policy that uses and explains every key", false},
-    {"keys", NULL, "Print the tables of keys, in Markdown", false},
+    {"policy", "FILE", "the policy to check, like the operand", false},
+    {"profile", "PROFILE", "describe the policy as this profile leaves it", false},
+    {"schema", NULL, "print the policy's JSON Schema, for editors", false},
+    {"reference", NULL, "print a policy that uses and explains every key", false},
+    {"keys", NULL, "print the tables of keys, in Markdown", false},
     {0},
 };
-
-static const char *default_path(Arena *arena) {
-    const char *root = NULL;
-    Error outside;
-    if (!repo_find_root(arena, ".", &root, &outside))
-        return POLICY_FILE_NAME;
-    return path_join(arena, root, POLICY_FILE_NAME);
-}
-
-static bool refuse_missing(Arena *arena, const char *path, Error *error) {
-    static const char *const near_misses[] = {"perfgate.yaml", ".perfgate.yml", ".perfgate.yaml"};
-    error_set(error, ERROR_POLICY, "there is no policy at %s", path);
-    for (size_t i = 0; i < COUNT_OF(near_misses); i++) {
-        if (path_exists(path_join(arena, path_parent(arena, path), near_misses[i])))
-            return HINT(error, "Rename %s to " POLICY_FILE_NAME ", or name it with --policy.",
-                        near_misses[i]);
-    }
-    return HINT(error, "Write one there, or name another file with --policy.");
-}
 
 static bool read_policy(Cli *cli, const char **path, Policy *policy, Error *error) {
     *path = cli_text(cli, "policy");
@@ -39,16 +18,9 @@ static bool read_policy(Cli *cli, const char **path, Policy *policy, Error *erro
         error_set(error, ERROR_USAGE, "the policy is named twice");
         return HINT(error, "Give either FILE or --policy FILE.");
     }
-    if (!*path)
-        *path = cli->operands.count > 0 ? cli->operands.items[0] : default_path(cli->arena);
-    if (!path_exists(*path))
-        return refuse_missing(cli->arena, *path, error);
-    Bytes raw;
-    if (!file_read(cli->arena, *path, POLICY_SIZE_LIMIT, &raw, error)) {
-        error->kind = ERROR_POLICY;
-        return false;
-    }
-    return policy_parse(cli->arena, *path, raw, cli_text(cli, "profile"), policy, error);
+    if (cli->operands.count > 0)
+        *path = cli->operands.items[0];
+    return cli_read_policy(cli->arena, path, cli_text(cli, "profile"), policy, error);
 }
 
 static void print_json(Cli *cli, const char *path, const Policy *policy) {
@@ -131,7 +103,7 @@ static bool run_check(Cli *cli, Error *error) {
 const CliCommand check_command = {
     .name = "check",
     .group = GROUP_SET_UP,
-    .summary = "Validate a policy",
+    .summary = "validate a policy",
     .operands = "[FILE]",
     .description =
         "Reads a policy with every one of its profiles, and reports the first mistake with its\n"

@@ -12,13 +12,13 @@
 #define DEFAULT_PATH ".perfgate/history.db"
 
 static const CliOption options[] = {
-    {"db", "FILE", "The history; by default " DEFAULT_PATH, false},
-    {"only", "GLOB", "Only the benchmarks that match (changes, report)", true},
-    {"gated", NULL, "Only the metrics that the policy gates (changes, report)", false},
+    {"db", "FILE", "the history; by default " DEFAULT_PATH, false},
+    {"only", "GLOB", "only the benchmarks that match (changes, report)", true},
+    {"gated", NULL, "only the metrics that the policy gates (changes, report)", false},
     {"threshold", "PERCENT",
-     "The size that matters; by default each metric's own (changes, report)", false},
-    {"dry-run", NULL, "Do not remember what was reported (changes)", false},
-    {"out", "FILE", "Write there, not to standard output (report)", false},
+     "the size that matters; by default each metric's own (changes, report)", false},
+    {"dry-run", NULL, "do not remember what was reported (changes)", false},
+    {"out", "FILE", "write there, not to standard output (report)", false},
     {0},
 };
 
@@ -196,7 +196,7 @@ static bool run(Cli *cli, Error *error) {
 const CliCommand history_command = {
     .name = "history",
     .group = GROUP_RESULTS,
-    .summary = "Keep past runs, and find the steps and the slow creep in them",
+    .summary = "keep past runs, and find the steps and the slow creep in them",
     .operands = "add DIR... | list | changes | report",
     .description =
         "`add` stores saved runs, all or none, and each once. `list` shows them. `changes` finds\n"

@@ -3,7 +3,7 @@
 #include "init/init.h"
 
 static const CliOption options[] = {
-    {"ci", "SYSTEM", "also write the merge check for github or gitlab", false},
+    {"ci", "github|gitlab", "also write the merge check for this CI system", false},
     {"source", "REPOSITORY",
      "where that check gets perfgate: OWNER/NAME on GitHub, a URL on GitLab", false},
     {0},

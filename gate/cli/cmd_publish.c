@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 static const CliOption options[] = {
-    {"to", "NAME", "github, gitlab or webhook; may be repeated", true},
+    {"to", "github|gitlab|webhook", "where to send it; may be repeated", true},
     {"pr", "N", "the pull or merge request to comment on", false},
     {"commit", "SHA", "the commit to put the status on", false},
     {"repo", "OWNER/NAME", "the repository, or GitLab's project path or id", false},

@@ -13,7 +13,7 @@
 #define ROWS_AT_ONCE 1000
 
 static const CliOption options[] = {
-    {"harness", "NAME", "the format; detected by default", false},
+    {"harness", "HARNESS", "the format; detected by default", false},
     {"unit", "UNIT", "of figures that name none, such as PerfCake's", false},
     {0},
 };

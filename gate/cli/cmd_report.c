@@ -5,7 +5,7 @@
 #include "report/text.h"
 
 static const CliOption options[] = {
-    {"format", "NAME", "text (the default), markdown, html, junit, csv or prometheus", false},
+    {"format", "text|markdown|html|junit|csv|prometheus", "what to print (default text)", false},
     {0},
 };
 

@@ -6,12 +6,12 @@
 #include <strings.h>
 
 static const CliOption options[] = {
-    {"better", "lower|higher", "Which way is good; by default each column's name and unit tell",
+    {"better", "lower|higher", "which way is good; by default each column's name and unit tell",
      false},
-    {"limit", "[COLUMN=]VALUE", "Say when growth reaches this, such as 2GiB or fds=1024", true},
-    {"time", "COLUMN", "The column that holds the times, or `rows` to go by their order", false},
-    {"date-order", "dmy|mdy|ymd", "How to read dates such as 01/02/2024", false},
-    {"decimal", "point|comma", "The decimal mark, for numbers such as 1,234", false},
+    {"limit", "[COLUMN=]VALUE", "say when growth reaches this, such as 2GiB or fds=1024", true},
+    {"time", "COLUMN", "the column that holds the times, or `rows` to go by their order", false},
+    {"date-order", "dmy|mdy|ymd", "how to read dates such as 01/02/2024", false},
+    {"decimal", "point|comma", "the decimal mark, for numbers such as 1,234", false},
     {0},
 };
 
@@ -108,7 +108,7 @@ static bool run(Cli *cli, Error *error) {
 const CliCommand trend_command = {
     .name = "trend",
     .group = GROUP_DIAGNOSE,
-    .summary = "Find leaks, degradation, spikes, surges and steps in a CSV file",
+    .summary = "find leaks, degradation, spikes, surges and steps in a CSV file",
     .operands = "FILE",
     .description =
         "The first column is time: seconds, clock times or dates. Each other column is a series,\n"

@@ -11,8 +11,8 @@ const CliOption command_benchmark_option_table[] = {
     {"threshold", "PERCENT", "worse by more than this is red (default 5%)"},
     {"rounds", "N", "no verdict rests on fewer rounds (default 8)"},
     {"max-rounds", "N", "rounds allowed while the verdict is open (default 64)"},
-    {"pairing", "MODE", "auto (default), lockstep or solo"},
-    {"harness", "NAME", "gate the figures that the command prints, not its time"},
+    {"pairing", "auto|lockstep|solo", "how the arms share the machine (default auto)"},
+    {"harness", "HARNESS", "gate the figures that the command prints, not its time"},
     {0},
 };
 

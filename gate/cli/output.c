@@ -88,3 +88,13 @@ bool cli_output_arrived(Error *error) {
     errno = write_failure;
     return !write_failure || FAIL_ERRNO(error, "cannot write to standard output");
 }
+
+void cli_print_document(Cli *cli, const char *text) {
+    if (!cli->json) {
+        cli_print(text);
+        return;
+    }
+    cJSON *document = json_new_object(cli->arena);
+    json_add_text(document, "text", text);
+    cli_print_json(cli, document);
+}

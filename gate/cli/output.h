@@ -8,6 +8,8 @@
 void cli_print(const char *text);
 void cli_print_json(Cli *cli, const cJSON *document);
 void cli_print_json_text(Cli *cli, const char *document);
+// Text that has no JSON form of its own: under --json it is the value of "text".
+void cli_print_document(Cli *cli, const char *text);
 
 // Whether standard output is a terminal that wants colour.
 bool cli_colour(void);

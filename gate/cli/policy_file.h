@@ -1,0 +1,8 @@
+// The policy as it stands on disk, for commands that look at no commit.
+#pragma once
+
+#include "policy/policy.h"
+
+// A NULL *path is set to the default: at the repository's root, or else in the current folder.
+MUST_CHECK bool cli_read_policy(Arena *arena, const char **path, const char *profile,
+                                Policy *policy, Error *error);
