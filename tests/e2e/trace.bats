@@ -251,3 +251,25 @@ END
     expect_json '[.benchmarks[].selected] == [false, true]'
     expect_output 'it runs print_words'
 }
+
+@test "a service is traced under its load, though a signal ends it" {
+    write server.js "const pages = {'/a': () => 'first', '/b': () => 'second'};" \
+        "require('http').createServer((request, response) => response.end(pages[request.url]()))" \
+        "  .listen(process.argv[2], '127.0.0.1');"
+    write body one
+    policy <<'END'
+  a:
+    serve: node server.js {port}
+    load: {rate: 50/s, duration: 100ms, requests: [{path: /a}]}
+  b:
+    serve: node server.js {port}
+    load: {rate: 50/s, duration: 100ms, requests: [{path: /b, method: POST, body_file: body}]}
+END
+    commit
+    edit server.js s/first/1st/
+    expect_selected a
+    expect_output 'it runs /a in server.js'
+    write body two
+    expect_selected b --only b
+    expect_output 'it reads body, which changed'
+}
