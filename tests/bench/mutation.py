@@ -10,8 +10,9 @@ Each project is a folder with a mutation.json:
 The truth comes from the programs themselves. One build has a probe in every function, and each
 edited build's output is compared with the original's. A run is affected when its output changes
 or it enters a function that gained a statement. It is unaffected when the edit is a comment or
-lies in a function that it never enters. The rest, a changed number with no visible effect, is
-counted apart. The exit status is 1 after a miss, or when under 80% of unaffected runs are skipped.
+lies in a function that it never enters. The rest, a changed number, operator or string with no
+visible effect, is counted apart. The exit status is 1 after a miss, or when under 80% of unaffected
+runs are skipped.
 """
 
 import argparse
@@ -29,9 +30,9 @@ import time
 from pathlib import Path
 from typing import Any, Optional
 
-from mutation_edits import Edit, find_functions, make_edit, with_probes
+from mutation_edits import TOKEN_KINDS, Edit, find_functions, make_edit, with_probes
 
-RUN_SECONDS = 3
+RUN_SECONDS = 2
 GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
 Output = tuple[int, bytes, bytes]
 Record = dict[str, Any]
@@ -118,7 +119,7 @@ class Project:
         edit = make_edit(self.sources, self.functions, chance)
         while not self.build("candidate", {edit.file: edit.text}):
             edit = make_edit(self.sources, self.functions, chance)
-        outputs = self.run_all("candidate") if edit.kind == "number" else self.outputs
+        outputs = self.run_all("candidate") if edit.kind in TOKEN_KINDS else self.outputs
         (self.repository / edit.file).write_text(edit.text)
         by_trace, by_paths = self.select("trace"), self.select("paths")
         (self.repository / edit.file).write_text(self.sources[edit.file])

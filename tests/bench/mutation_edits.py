@@ -32,6 +32,10 @@ LANGUAGES = {
     ),
     ".py": Language('__import__("os").write(2, b"site %d ")', "id(7)", "# edited"),
 }
+LANGUAGES[".h"] = LANGUAGES[".c"]
+
+TOKEN_KINDS = {"number": 2, "operator": 2, "string": 1}
+KINDS = {"statement": 4, "comment": 1, **TOKEN_KINDS}  # and how often each is chosen
 
 QUOTED = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
 NOT_CODE = re.compile(r"//[^\n]*|/\*.*?\*/|`[^`]*`|" + QUOTED, re.S)
@@ -39,6 +43,9 @@ NOT_PYTHON_CODE = re.compile(r"#[^\n]*|\"\"\".*?\"\"\"|'''.*?'''|" + QUOTED, re.
 HEADING = re.compile(r"(\w+)\s*\((?:[^(){};]|\([^(){};]*\))*\)\s*(?:throws [\w., ]+)?\{|=>\s*\{")
 NOT_FUNCTIONS = {"if", "for", "while", "switch", "catch", "synchronized", "try"}
 NUMBER = re.compile(r"(?<![\w.])[1-9][0-9]*(?![\w.])")
+OPERATORS = {"==": "!=", "!=": "==", "<": "<=", "<=": "<", ">": ">=", ">=": ">", "+": "-", "-": "+"}
+OPERATOR = re.compile(r"(?<=\S )(?:[=!<>]=|[-+<>])(?= )")
+FIRST_LETTER = re.compile(r"""(?<=^["'])[a-z]""")
 
 
 @dataclass(frozen=True)
@@ -51,16 +58,19 @@ class Function:
 
 @dataclass(frozen=True)
 class Edit:
-    kind: str  # statement, comment or number
+    kind: str  # statement, comment, number, operator or string
     file: str
     line: int
     text: str  # the whole file afterwards
     function: Optional[int]  # the innermost one that holds the edit
 
 
+def not_code(file: str) -> re.Pattern[str]:
+    return NOT_PYTHON_CODE if file.endswith(".py") else NOT_CODE
+
+
 def blank_all_but_code(file: str, text: str) -> str:
-    pattern = NOT_PYTHON_CODE if file.endswith(".py") else NOT_CODE
-    return pattern.sub(lambda match: " " * len(match[0]), text)
+    return not_code(file).sub(lambda match: " " * len(match[0]), text)
 
 
 def braced_functions(file: str, text: str) -> list[Function]:
@@ -113,28 +123,40 @@ def with_probes(sources: dict[str, str], functions: list[Function]) -> dict[str,
     return probed
 
 
-def edit_number(sources: dict[str, str], functions: list[Function], chance: random.Random) -> Edit:
-    file, number = chance.choice(
-        [
-            (file, number)
-            for file, text in sources.items()
-            for number in NUMBER.finditer(blank_all_but_code(file, text))
+def replacements(kind: str, file: str, text: str) -> list[tuple[int, int, str]]:
+    """Each edit of the kind that the file allows: its start, its end and the new text."""
+    if kind == "string":
+        return [
+            (literal.start() + 1, literal.start() + 2, letter[0].upper())
+            for literal in not_code(file).finditer(text)
+            if (letter := FIRST_LETTER.search(literal[0]))
         ]
+    code = blank_all_but_code(file, text)
+    if kind == "number":
+        return [(*number.span(), str(int(number[0]) + 1)) for number in NUMBER.finditer(code)]
+    return [(*operator.span(), OPERATORS[operator[0]]) for operator in OPERATOR.finditer(code)]
+
+
+def edit_token(
+    kind: str, sources: dict[str, str], functions: list[Function], chance: random.Random
+) -> Edit:
+    file, (start, end, new) = chance.choice(
+        [(file, each) for file, text in sources.items() for each in replacements(kind, file, text)]
     )
-    text, at = sources[file], number.start()
+    text = sources[file]
     around = [
         (function.start, index)
         for index, function in enumerate(functions)
-        if function.file == file and function.start <= at < function.end
+        if function.file == file and function.start <= start < function.end
     ]
-    edited = f"{text[:at]}{int(number[0]) + 1}{text[number.end():]}"
-    return Edit("number", file, text.count("\n", 0, at) + 1, edited, max(around)[1] if around else None)
+    line, innermost = text.count("\n", 0, start) + 1, max(around)[1] if around else None
+    return Edit(kind, file, line, text[:start] + new + text[end:], innermost)
 
 
 def make_edit(sources: dict[str, str], functions: list[Function], chance: random.Random) -> Edit:
-    kind = chance.choices(["statement", "number", "comment"], [6, 3, 1])[0]
-    if kind == "number":
-        return edit_number(sources, functions, chance)
+    kind = chance.choices(list(KINDS), list(KINDS.values()))[0]
+    if kind in TOKEN_KINDS:
+        return edit_token(kind, sources, functions, chance)
     index = chance.randrange(len(functions))
     function = functions[index]
     text = sources[function.file]
