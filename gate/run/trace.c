@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     enum { OUTCOME_SAME, OUTCOME_DIFFERS, OUTCOME_UNKNOWN } kind;
     const char *reason;
-    Strings tests; // that either side ran
+    Strings tests; // that either side ran; none unless both got to their last
 } Outcome;
 
 // A search for the tests that the change reaches.
@@ -43,6 +43,8 @@ static bool is_needed(const Plan *plan) {
 static Strings tests_of_either(Arena *arena, const TracedRun runs[SIDE_COUNT]) {
     Strings tests = {0};
     Map seen = {0};
+    if (runs[SIDE_BASE].cut_short || runs[SIDE_CANDIDATE].cut_short)
+        return tests;
     for (int side = SIDE_COUNT; side-- > 0;) {
         VEC_EACH (test, &runs[side].tests) {
             if (!map_find(&seen, *test, NULL))
@@ -60,7 +62,7 @@ static Outcome judge_runs(Tracing *tracing, Arena *scratch, const TracedRun runs
     FootprintVerdict verdict = select_by_footprint(scratch, &files);
     if (verdict.reached)
         return (Outcome){.kind = OUTCOME_DIFFERS, verdict.reason};
-    if (doubt)
+    if (doubt && !(runs[SIDE_CANDIDATE].failure && !runs[SIDE_BASE].failure))
         return (Outcome){.kind = OUTCOME_UNKNOWN, doubt};
     for (int side = SIDE_COUNT; side-- > 0;)
         if (runs[side].failure)
@@ -103,7 +105,7 @@ static bool search_tests(Tracing *tracing, const Search *search, Strings tests,
         settle_tests(tracing, search->item, &tests, outcome);
         return true;
     }
-    size_t half = tests.count / 2;
+    size_t half = tests.count / 2, first = search->item->tests.count;
     const Strings halves[] = {{tests.items, half, 0}, {tests.items + half, tests.count - half, 0}};
     for (size_t i = 0; i < COUNT_OF(halves); i++) {
         Outcome part = {.kind = OUTCOME_UNKNOWN};
@@ -115,19 +117,12 @@ static bool search_tests(Tracing *tracing, const Search *search, Strings tests,
         if (!search_tests(tracing, search, halves[i], &part, error))
             return false;
     }
-    return true;
-}
-
-// If the change reaches the tests together but none alone, there is doubt, and all are measured.
-static bool select_tests(Tracing *tracing, PlanItem *item, const Outcome *whole, Error *error) {
-    Search search = {item, clock_now() + item->benchmark->time_budget};
-    if (!search_tests(tracing, &search, whole->tests, whole, error))
-        return false;
-    bool any = false;
-    VEC_EACH (test, &item->tests)
-        any |= test->selected;
-    if (!any)
-        item->tests.count = 0;
+    for (size_t i = first; i < search->item->tests.count; i++)
+        if (search->item->tests.items[i].selected)
+            return true;
+    // The change reaches them together but neither half, so one prepares the way for another.
+    search->item->tests.count = first;
+    settle_tests(tracing, search->item, &tests, outcome);
     return true;
 }
 
@@ -154,7 +149,8 @@ static bool select_item(Tracing *tracing, PlanItem *item, Error *error) {
     item->reason = outcome.reason;
     if (!item->selected || item->benchmark->kind != KIND_TESTS || outcome.tests.count == 0)
         return true;
-    return select_tests(tracing, item, &outcome, error);
+    Search search = {item, clock_now() + item->benchmark->time_budget};
+    return search_tests(tracing, &search, outcome.tests, &outcome, error);
 }
 
 static bool trace_item(Tracing *tracing, PlanItem *item, Error *error) {

@@ -157,8 +157,9 @@ static TracedRun sum_up(const Session *session) {
     Arena *arena = session->arena;
     const Sample *sample = &session->sample;
     TracedRun run = {.footprint = footprint_read(arena, &session->recording),
+                     .cut_short = sample->end != SAMPLE_MEASURED,
                      .exit_code = sample->exit_code};
-    if (sample->end != SAMPLE_MEASURED)
+    if (run.cut_short)
         run.failure = text_format(arena, "it %s", sample->reason);
     VEC_EACH (row, &sample->rows) {
         if (row->name)

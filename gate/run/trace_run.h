@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     Footprint *footprint;
     const char *failure; // a clause; NULL when it ran to a good end
+    bool cut_short;      // the failure is not just a test's
     int exit_code;
     Strings tests; // that ran
 } TracedRun;

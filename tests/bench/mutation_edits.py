@@ -41,6 +41,7 @@ QUOTED = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
 NOT_CODE = re.compile(r"//[^\n]*|/\*.*?\*/|`[^`]*`|" + QUOTED, re.S)
 NOT_PYTHON_CODE = re.compile(r"#[^\n]*|\"\"\".*?\"\"\"|'''.*?'''|" + QUOTED, re.S)
 HEADING = re.compile(r"(\w+)\s*\((?:[^(){};]|\([^(){};]*\))*\)\s*(?:throws [\w., ]+)?\{|=>\s*\{")
+DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*define(?:\\\n|.)*", re.M)
 NOT_FUNCTIONS = {"if", "for", "while", "switch", "catch", "synchronized", "try"}
 NUMBER = re.compile(r"(?<![\w.])[1-9][0-9]*(?![\w.])")
 OPERATORS = {"==": "!=", "!=": "==", "<": "<=", "<=": "<", ">": ">=", ">=": ">", "+": "-", "-": "+"}
@@ -74,7 +75,7 @@ def blank_all_but_code(file: str, text: str) -> str:
 
 
 def braced_functions(file: str, text: str) -> list[Function]:
-    code = blank_all_but_code(file, text)
+    code = DIRECTIVE.sub(lambda match: " " * len(match[0]), blank_all_but_code(file, text))
     functions = []
     for heading in HEADING.finditer(code):
         name = heading[1] or ""

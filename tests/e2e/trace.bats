@@ -76,6 +76,19 @@ expect_selected() {
     expect_output 'the file is compared whole, as it has no symbols'
 }
 
+@test "native: a compiler flag selects, and so does a variable that loses its cache line" {
+    cp "$PROJECT"/fixtures/tracing/c/* .
+    write flags -O1
+    echo '_Alignas(64) long counter = 1;' >>library.c
+    policy 'build: cc @flags -o work work.c library.c' <<<'  sum: {run: ./work sum}'
+    commit
+    write flags -O0
+    expect_selected sum
+    edit library.c 's/_Alignas(64)//'
+    expect_selected sum
+    expect_output 'the linkage or alignment changed'
+}
+
 @test "Python: by function, in any thread, though the command sets its own PYTHONPATH" {
     project python true 'PYTHONPATH=. /usr/bin/python3 work.py'
     edit library.py '1i # A comment.'
@@ -99,6 +112,37 @@ END
     expect_selected 'deaf reader'
     expect_output 'compared whole, as Python did not report its calls'
     expect_output 'compared whole, as it is also used as data'
+}
+
+@test "Python: a function that runs only in a hook or in a native thread selects" {
+    write hooked.py 'import sys' 'def hook(*_): return "old"' 'sys.setprofile(hook)' 'id(1)'
+    write native.py 'import ctypes' 'def work(_): str("old")' \
+        'start, thread = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(work), ctypes.c_void_p()' \
+        'libc = ctypes.CDLL(None)' 'libc.pthread_create(ctypes.byref(thread), None, start, None)' \
+        'libc.pthread_join(thread, None)'
+    policy <<'END'
+  hooked: {run: /usr/bin/python3 hooked.py}
+  native: {run: /usr/bin/python3 native.py}
+END
+    commit
+    edit hooked.py 's/return "old"/return "a" * 9/'
+    edit native.py s/old/new/
+    expect_selected 'hooked native'
+}
+
+@test "Node: what V8 does not count as a call selects" {
+    write field.js 'class A { n = 1; static s = 1; idle() {} }' 'new A();'
+    write quoted.js 'function text() { return 1; }' 'eval("(" + text + ")()");'
+    write asm.js 'function M() { "use asm"; function f() { return 1; } return {f: f}; }' 'M().f();'
+    write taken.js 'function work() { return 1; }' 'work();' \
+        'const session = new (require("inspector").Session)();' 'session.connect();' \
+        'session.post("Profiler.takePreciseCoverage");'
+    for name in field quoted asm taken; do
+        echo "  $name: {run: node $name.js}"
+    done | policy
+    commit
+    sed -i 's/ 1;/ 2;/' ./*.js
+    expect_selected 'field quoted asm taken'
 }
 
 @test "Node: by function, and top-level code selects" {
@@ -126,6 +170,20 @@ END
     expect_output 'it runs Work.weightedSum(I)J in out/Work.class, which changed'
     # shellcheck disable=SC2016 # the name of a nested class
     expect_output 'it now runs Work$Tile.area(D)D in w.jar'
+}
+
+@test "JVM: a class that is read from a jar as a resource selects" {
+    write Main.java 'class Main { public static void main(String[] names) throws Exception {' \
+        '  Main.class.getResourceAsStream(names[0]).read(); } }' \
+        'class Read { int n() { return 1; } }' 'class Other {}'
+    policy 'build: javac -J-XX:TieredStopAtLevel=1 -g:none Main.java && /usr/bin/python3 -m zipfile -c m.jar *.class' <<'END'
+  reads: {run: java -cp m.jar Main Read.class}
+  other: {run: java -cp m.jar Main Other.class}
+END
+    commit
+    edit Main.java 's/return 1/return 2/'
+    expect_selected reads
+    expect_output 'it uses m.jar, where Read.class changed'
 }
 
 @test "any language: files read, probed, listed, linked to, or used by setup" {
@@ -272,4 +330,69 @@ END
     write body two
     expect_selected b --only b
     expect_output 'it reads body, which changed'
+}
+
+@test "pytest: test by test, when a test or what it calls is edited" {
+    write library.py 'def double(n): return 2 * n' 'def halve(n): return n / 2'
+    write test_all.py 'import library' 'def test_double(): assert library.double(2) == 4' \
+        'def test_halve(): assert library.halve(2) == 1' 'def test_nothing(): id(1)'
+    policy <<'END'
+  unit:
+    tests: {runner: pytest, command: /usr/bin/python3}
+    env: {PYTEST_DISABLE_PLUGIN_AUTOLOAD: "1"}
+END
+    commit
+    edit library.py 's|n / 2|n // 2|'
+    edit test_all.py 's/id(1)/id(2)/'
+    expect_selected 'unit unit/test_all.py::test_halve unit/test_all.py::test_nothing'
+    expect_output 'it runs halve in library.py, which changed'
+}
+
+@test "JUnit: test by test" {
+    write ATest.java 'public class ATest { static int one() { return 1; }' \
+        '  @org.junit.Test public void calls() { one(); }' '  @org.junit.Test public void idles() {} }'
+    policy 'build: javac -J-XX:TieredStopAtLevel=1 -cp /usr/share/java/junit4.jar -d out ATest.java' <<'END'
+  unit:
+    tests: {runner: junit4, command: java -XX:TieredStopAtLevel=1, classpath: [out, /usr/share/java/junit4.jar]}
+END
+    commit
+    edit ATest.java 's/return 1/return 2/'
+    expect_selected 'unit unit/ATest.calls'
+}
+
+# script NAME LINE: an executable test.
+script() {
+    write "$1" '#!/bin/sh' "$2" && chmod +x "$1"
+}
+
+@test "run measures only the tests that are reached, new ones too, and reports the rest" {
+    script test_far : && script test_near 'cat data' && touch data
+    policy 'rounds: 2' 'max_rounds: 2' 'confidence: 50%' 'floor: 10s' 'warmup: 1' <<'END'
+  unit: {tests: {runner: exec, match: ["test_*"], iterations: 1, repetitions: 1}}
+END
+    commit
+    echo more >data && script test_new :
+    gate run --json --worktree --base HEAD --out "$BATS_TEST_TMPDIR/out"
+    expect_status 0
+    expect_json '[.benchmarks[] | [.name, .status == "skipped"]] | sort ==
+        [["unit/test_far", true], ["unit/test_near", false], ["unit/test_new", false]]'
+    expect_json 'any(.benchmarks[]; .selected_because == "it reads data, which changed")'
+}
+
+@test "tests that reach a change only together are all selected" {
+    script test_a 'touch prepared' && script test_b 'test ! -e prepared || cat data'
+    script test_c 'cat data' && script test_d : && touch data
+    policy <<<'  unit: {tests: {runner: exec, match: ["test_*"]}}'
+    commit
+    echo more >data
+    expect_selected 'unit unit/test_a unit/test_b unit/test_c'
+}
+
+@test "a traced run that is stopped leaves no test out" {
+    script test_far : && script test_near 'cat data' && touch data
+    policy <<<'  unit: {tests: {runner: exec, match: ["test_*"]}, stop_at: {output: 1KiB}}'
+    commit
+    echo more >data && script test_new yes
+    expect_selected unit
+    expect_json '.benchmarks | length == 1'
 }

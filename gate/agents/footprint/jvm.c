@@ -1,8 +1,8 @@
 // A JVMTI agent that journals each class loaded and the first call of each method. It sets a
 // breakpoint on every method as its class is prepared and clears it when hit, so that a program
-// soon runs at full speed.
+// soon runs at full speed. One breakpoint stays, to journal what is read from jars.
 //
-// The JVMTI specification fixes each function's position in its table and each event's number.
+// The JVMTI and JNI specifications fix each function's position in its table and each event's number.
 // The few used here are declared from it, so that building perfgate needs no JDK.
 #include <fcntl.h>
 #include <stdint.h>
@@ -13,18 +13,20 @@
 
 typedef void (*AnyFunction)(void);
 typedef const AnyFunction *Interface; // both the VM and the tool interface point to a table
-typedef void *Class, *Method;
+typedef void *Class, *Method, *Field, *Object;
 
 #define JVMTI_VERSION_1 0x30010000
+#define CAN_ACCESS_LOCAL_VARIABLES (1u << 14)
 #define CAN_GENERATE_BREAKPOINT_EVENTS (1u << 19)
 #define WITHOUT_BYTECODE 0x0500 // native or abstract
 
-enum { FIRST_EVENT = 50, CLASS_LOAD = 55, CLASS_PREPARE = 56, BREAKPOINT = 62 };
+enum { FIRST_EVENT = 50, VM_INIT = 50, CLASS_LOAD = 55, CLASS_PREPARE = 56, BREAKPOINT = 62 };
 
 #define CALL(interface, position, parameters, ...)                                                 \
     ((int(*) parameters)(*(interface))[(position)-1])(interface, __VA_ARGS__) /* NOLINT */
 #define get_tool_interface(vm, ...) CALL(vm, 7, (Interface *, Interface **, int), __VA_ARGS__)
 #define set_event_mode(tool, ...) CALL(tool, 2, (Interface *, int, int, void *, ...), __VA_ARGS__)
+#define get_local(tool, ...) CALL(tool, 21, (Interface *, Object, int, int, Object *), __VA_ARGS__)
 #define set_breakpoint(tool, ...) CALL(tool, 38, (Interface *, Method, int64_t), __VA_ARGS__)
 #define clear_breakpoint(tool, ...) CALL(tool, 39, (Interface *, Method, int64_t), __VA_ARGS__)
 #define deallocate(tool, ...) CALL(tool, 47, (Interface *, void *), __VA_ARGS__)
@@ -38,13 +40,26 @@ enum { FIRST_EVENT = 50, CLASS_LOAD = 55, CLASS_PREPARE = 56, BREAKPOINT = 62 };
 #define set_callbacks(tool, ...) CALL(tool, 122, (Interface *, AnyFunction *, int), __VA_ARGS__)
 #define add_capabilities(tool, ...) CALL(tool, 142, (Interface *, uint32_t *), __VA_ARGS__)
 
+#define JNI(jni, index, result, parameters, ...) \
+    ((result(*) parameters)(*(jni))[index])(jni, __VA_ARGS__) /* NOLINT */
+#define find_class(jni, ...) JNI(jni, 6, Class, (Interface *, const char *), __VA_ARGS__)
+#define find_method(jni, ...) JNI(jni, 33, Method, (Interface *, Class, const char *, const char *), __VA_ARGS__)
+#define find_field(jni, ...) JNI(jni, 94, Field, (Interface *, Class, const char *, const char *), __VA_ARGS__)
+#define get_field(jni, ...) JNI(jni, 95, Object, (Interface *, Object, Field), __VA_ARGS__)
+#define get_text(jni, ...) JNI(jni, 169, const char *, (Interface *, Object, void *), __VA_ARGS__)
+#define release_text(jni, ...) JNI(jni, 170, void, (Interface *, Object, const char *), __VA_ARGS__)
+
 // Once one of these is loaded, classes may be read or replaced without a method being called.
 static const char *const meddlers[][2] = {
     {"sun/instrument/InstrumentationImpl", "a Java agent may replace classes"},
     {"com/sun/tools/javac/main/JavaCompiler", "the program compiles Java"},
+    {"java/util/zip/ZipInputStream", "the program may read a jar as a stream"},
+    {"jdk/nio/zipfs/ZipFileSystem", "the program may read a jar as a file system"},
 };
 
 static int journal = -1;
+static Method open_entry;
+static Field entry_name;
 
 static void note(const char *kind, pid_t thread, const char *name) {
     char *record;
@@ -102,8 +117,34 @@ static void on_class_prepare(Interface *tool, void *jni, void *thread, Class cla
     deallocate(tool, methods);
 }
 
+static void on_vm_init(Interface *tool, Interface *jni, void *thread) {
+    (void)thread;
+    Class file = find_class(jni, "java/util/zip/ZipFile");
+    Class entry = file ? find_class(jni, "java/util/zip/ZipEntry") : NULL;
+    if (!entry || !(entry_name = find_field(jni, entry, "name", "Ljava/lang/String;")) ||
+        !(open_entry = find_method(jni, file, "getInputStream",
+                                   "(Ljava/util/zip/ZipEntry;)Ljava/io/InputStream;")) ||
+        set_breakpoint(tool, open_entry, 0) != 0)
+        note_gap();
+}
+
+static void note_entry_opened(Interface *tool, Interface *jni, void *thread) {
+    Object entry = NULL;
+    if (get_local(tool, thread, 0, 1, &entry) != 0)
+        note_gap();
+    Object name = entry ? get_field(jni, entry, entry_name) : NULL;
+    const char *text = name ? get_text(jni, name, NULL) : NULL;
+    if (text) {
+        note("unpack", 0, text);
+        release_text(jni, name, text);
+    }
+}
+
 static void on_breakpoint(Interface *tool, void *jni, void *thread, Method method, int64_t place) {
-    (void)jni, (void)thread;
+    if (method == open_entry) {
+        note_entry_opened(tool, jni, thread);
+        return;
+    }
     Class class;
     char *owner = NULL, *name = NULL, *descriptor = NULL, *whole;
     if (get_method_class(tool, method, &class) == 0 && (owner = name_of(tool, class)) &&
@@ -132,8 +173,9 @@ int Agent_OnLoad(Interface *vm, char *options, void *reserved) {
     if (!path || journal >= 0 || (journal = open(path, O_WRONLY | O_APPEND | O_CLOEXEC)) < 0)
         return 0;
     Interface *tool;
-    uint32_t capabilities[4] = {CAN_GENERATE_BREAKPOINT_EVENTS};
+    uint32_t capabilities[4] = {CAN_GENERATE_BREAKPOINT_EVENTS | CAN_ACCESS_LOCAL_VARIABLES};
     AnyFunction callbacks[] = {
+        [VM_INIT - FIRST_EVENT] = (AnyFunction)on_vm_init,
         [CLASS_LOAD - FIRST_EVENT] = (AnyFunction)on_class_load,
         [CLASS_PREPARE - FIRST_EVENT] = (AnyFunction)on_class_prepare,
         [BREAKPOINT - FIRST_EVENT] = (AnyFunction)on_breakpoint,
@@ -141,6 +183,7 @@ int Agent_OnLoad(Interface *vm, char *options, void *reserved) {
     if (get_tool_interface(vm, &tool, JVMTI_VERSION_1) == 0 &&
         add_capabilities(tool, capabilities) == 0 &&
         set_callbacks(tool, callbacks, (int)sizeof callbacks) == 0 &&
+        set_event_mode(tool, 1, VM_INIT, NULL) == 0 &&
         set_event_mode(tool, 1, CLASS_LOAD, NULL) == 0 &&
         set_event_mode(tool, 1, CLASS_PREPARE, NULL) == 0 &&
         set_event_mode(tool, 1, BREAKPOINT, NULL) == 0)

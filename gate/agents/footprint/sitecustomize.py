@@ -35,9 +35,12 @@ LOADERS = {
 LOADER_DEPTH = 5
 # These turn a function's bytecode into something else, which then runs in its place.
 BYTECODE_COMPILERS = {"numba", "torch._dynamo"}
+# Nothing is traced within such a hook.
+HOOK_SETTERS = {"sys.settrace", "sys.setprofile", "sys.addaudithook"}
 
 # The program may replace any of these, as a test does with a mock.
 os_open, os_write, os_close, realpath = os.open, os.write, os.close, os.path.realpath
+thread_id = _thread.get_native_id
 source_hash: "Any" = getattr(_imp, "source_hash")
 
 seen: "dict[int, CodeType]" = {}  # by id, since code from two files can be equal
@@ -47,9 +50,8 @@ expected_hooks: "set[int]" = set()
 
 
 def note(kind: str, name: str = "", path: str = "", digest: int = 0) -> None:
-    thread = os.getpid() if kind == "ready" else _thread.get_native_id()
     name = name.replace("\t", " ").replace("\0", " ")
-    record = f"{kind}\tpython\t{thread}\t{digest}\t{name}\t{path}\0"
+    record = f"{kind}\tpython\t{thread_id()}\t{digest}\t{name}\t{path}\0"
     # Opened each time: a daemon closes descriptors that it does not know.
     try:
         journal = os_open(JOURNAL, os.O_WRONLY | os.O_APPEND)
@@ -156,14 +158,15 @@ def on_audit(event: str, details: "tuple[Any, ...]") -> None:
                 note("load", path=path)
     elif event == "import" and details[0] in BYTECODE_COMPILERS:
         note("unsure", f"{details[0]} runs Python functions without calling them")
-    elif event == "sys.settrace" and not MONITORING and _thread.get_ident() not in expected_hooks:
-        note("unsure", "the program sets a trace function of its own")
+    elif event in HOOK_SETTERS and _thread.get_ident() not in expected_hooks:
+        note("unsure", f"the program sets a hook of its own with {event}")
 
 
 def trace_this_thread() -> None:
     expected_hooks.add(_thread.get_ident())
     sys.settrace(on_call)
     expected_hooks.discard(_thread.get_ident())
+    note("ready", "this thread")
 
 
 def check_still_tracing() -> None:

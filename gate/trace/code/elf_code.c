@@ -196,7 +196,9 @@ static void add_frame_parts(ElfData *data, uint64_t unnamed_code, CodeParts *par
     VEC_EACH (setting, &data->image->loader_settings)
         linkage = digest_content(linkage, *setting, strlen(*setting) + 1, data->own_folders);
     VEC_EACH (section, &data->image->sections) {
-        if (section->role == SECTION_CODE)
+        // A variable that loses its own cache line may change in nothing else.
+        if (section->role == SECTION_CODE || text_equal(section->name, ".data") ||
+            text_equal(section->name, ".bss"))
             linkage = digest_number(linkage, section->alignment);
         if (section->role == SECTION_LIST)
             VEC_PUSH(data->arena, parts,

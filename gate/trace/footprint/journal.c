@@ -12,7 +12,7 @@
 
 static const char *const kind_names[] = {
     "probe", "measure", "read",   "load",  "keep", "write",   "run",   "call",
-    "start", "ready",   "unsure", "quote", "bind", "connect", "doubt",
+    "start", "ready", "thread", "unpack", "unsure", "quote", "bind", "connect", "doubt",
 };
 
 char *journal_path(Arena *arena, const Recording *recording) {

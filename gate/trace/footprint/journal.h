@@ -17,6 +17,8 @@ typedef enum {
     RECORD_CALL,   // `thread` first called `name`; `digest` is set when only the agent knows it
     RECORD_START,  // process `thread` runs `tracer`'s runtime
     RECORD_READY,  // and its agent is at work
+    RECORD_THREAD, // such a process started `thread`
+    RECORD_UNPACK, // it read the entry `name` of an archive
     RECORD_UNSURE, // `tracer` may have missed calls, for the reason `name`
     RECORD_QUOTE,  // the source text `path` was turned into a string
     RECORD_BIND,   // to the address `path`

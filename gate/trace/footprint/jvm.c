@@ -15,6 +15,7 @@ EMBED(jvm_footprint_agent, "footprint-jvm.so");
 
 typedef struct {
     Map loads; // how often, by a name such as org/x/Parser.class
+    Map unpacks; // how often an entry was read from any jar
     Records calls;
 } Classes;
 
@@ -42,6 +43,12 @@ static size_t loads_of(const Classes *classes, const char *path) {
     }
 }
 
+static void count_name(Arena *arena, Map *counts, const char *name) {
+    size_t count = 0;
+    map_find(counts, name, &count);
+    map_put(arena, counts, name, count + 1);
+}
+
 static void collect(Footprint *footprint) {
     Arena *arena = footprint->arena;
     Classes *classes = ARENA_NEW(arena, Classes);
@@ -51,10 +58,9 @@ static void collect(Footprint *footprint) {
         if (record->kind == RECORD_CALL) {
             VEC_PUSH(arena, &classes->calls, *record);
         } else if (record->kind == RECORD_LOAD) {
-            const char *name = text_format(arena, "%s" CLASS_SUFFIX, record->name);
-            size_t loads = 0;
-            map_find(&classes->loads, name, &loads);
-            map_put(arena, &classes->loads, name, loads + 1);
+            count_name(arena, &classes->loads, text_format(arena, "%s" CLASS_SUFFIX, record->name));
+        } else if (record->kind == RECORD_UNPACK) {
+            count_name(arena, &classes->unpacks, record->name);
         } else if (record->kind == RECORD_READ && text_ends_with(record->path, ".jar")) {
             footprint_file(footprint, record->path)->loads++;
         }
@@ -88,6 +94,12 @@ static bool is_loaded_class(const Classes *classes, const JarEntry *entry) {
     return text_ends_with(entry->name, CLASS_SUFFIX) && loads_of(classes, entry->name) > 0;
 }
 
+static bool is_read_as_data(const Classes *classes, const JarEntry *entry) {
+    size_t unpacks;
+    return map_find(&classes->unpacks, entry->name, &unpacks) &&
+           unpacks > loads_of(classes, entry->name);
+}
+
 static bool parts_of_jar(Arena *arena, Bytes content, const Classes *classes, CodeParts *all,
                          Error *error) {
     JarEntries entries = {0};
@@ -102,13 +114,14 @@ static bool parts_of_jar(Arena *arena, Bytes content, const Classes *classes, Co
         CodeParts parts = {0};
         Bytes unpacked;
         const char *name;
-        if (is_loaded_class(classes, entry)) {
+        bool data = is_read_as_data(classes, entry);
+        if (is_loaded_class(classes, entry) && !data) {
             if (!jar_unpack(arena, entry, &unpacked) ||
                 !code_of_class(arena, unpacked, &name, &parts, error))
                 return FAIL(error, ERROR_INPUT, "holds %s, which perfgate cannot read",
                             entry->name);
-        } else if (!text_ends_with(entry->name, "/") &&
-                   !(on_class_path && text_ends_with(entry->name, CLASS_SUFFIX))) {
+        } else if (data || (!text_ends_with(entry->name, "/") &&
+                   !(on_class_path && text_ends_with(entry->name, CLASS_SUFFIX)))) {
             VEC_PUSH(arena, &parts,
                      (CodePart){entry->name, PART_FRAME,
                                 digest_number(entry->checksum, entry->size), 0});

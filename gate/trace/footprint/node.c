@@ -15,6 +15,7 @@
 EMBED(node_footprint_agent, "gate/agents/footprint/node.cjs");
 
 #define COVERAGE_LIMIT (256 * MIB)
+#define ASM_JS "use asm"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 // Offsets are in UTF-16 units as V8 gives them, and in bytes once converted.
@@ -223,6 +224,8 @@ static bool describe(Footprint *footprint, CodeCache *cache, const UsedFile *fil
         return FAIL(error, ERROR_INPUT, "was transformed before it ran");
     if (is_quoted(footprint, source))
         return FAIL(error, ERROR_INPUT, "has a function that was used as text");
+    if (memmem(source.data, source.size, ASM_JS, strlen(ASM_JS)))
+        return FAIL(error, ERROR_INPUT, "holds asm.js, whose calls V8 does not count");
     const char *essence = javascript_essence(arena, source);
     Map namesakes = {0};
     for (size_t i = 0; i < functions.count; i++) {

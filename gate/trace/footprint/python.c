@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "trace/footprint/tracer.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 EMBED(python_footprint_agent, "gate/agents/footprint/sitecustomize.py");
@@ -28,7 +29,7 @@ static void inject(Arena *arena, const Recording *recording, Strings *environmen
 
 // Cached bytecode holds the time of its source, so it never agrees between arms. It stands for
 // that source.
-static void collect(Footprint *footprint) {
+static void drop_cached_bytecode(Footprint *footprint) {
     Arena *arena = footprint->arena;
     for (size_t i = 0; i < footprint->files.count; i++) {
         UsedFile *cached = footprint->files.items[i];
@@ -45,6 +46,31 @@ static void collect(Footprint *footprint) {
             source->use = source->use > USE_READ ? source->use : USE_READ;
         }
     }
+}
+
+// Before Python 3.12 the agent hooks each thread by itself, and can hook only those that Python
+// starts.
+static void check_threads(Footprint *footprint) {
+    Arena *arena = footprint->arena;
+    Map hooked = {0};
+    bool by_thread = false;
+    VEC_EACH (record, &footprint->records) {
+        if (record->kind == RECORD_READY && text_equal(record->name, "this thread")) {
+            map_put(arena, &hooked, text_format(arena, "%" PRIu64, record->thread), 0);
+            by_thread = true;
+        }
+    }
+    VEC_EACH (record, &footprint->records)
+        if (by_thread && record->kind == RECORD_THREAD &&
+            text_equal(record->tracer, python_tracer.name) &&
+            !map_find(&hooked, record->name, NULL))
+            *footprint_tracer_doubt(footprint, &python_tracer) =
+                "native code starts a thread, which Python before 3.12 cannot trace";
+}
+
+static void collect(Footprint *footprint) {
+    drop_cached_bytecode(footprint);
+    check_threads(footprint);
 }
 
 static bool describe(Footprint *footprint, CodeCache *cache, const UsedFile *file,

@@ -119,6 +119,15 @@ static void begin_program(Watcher *watcher, pid_t process) {
                                                        tracer->title)});
 }
 
+static void begin_thread(Watcher *watcher, pid_t parent) {
+    const char *program = tracee_link(watcher->scratch, parent, "exe");
+    const Tracer *tracer = program ? tracer_for_program(program) : NULL;
+    unsigned long thread;
+    if (tracer && ptrace(PTRACE_GETEVENTMSG, parent, NULL, &thread) == 0)
+        watcher_note(watcher, (Record){RECORD_THREAD, tracer->name, thread, 0,
+                                       text_format(watcher->scratch, "%lu", thread), NULL});
+}
+
 static void resume(Watcher *watcher, pid_t thread, int status) {
     int event = status >> 16, signal = WSTOPSIG(status);
     if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) {
@@ -131,6 +140,8 @@ static void resume(Watcher *watcher, pid_t thread, int status) {
     }
     if (event == PTRACE_EVENT_EXEC)
         begin_program(watcher, thread);
+    if (event == PTRACE_EVENT_CLONE)
+        begin_thread(watcher, thread);
     if (signal == SYSTEM_CALL_TRAP)
         system_call_end(watcher, thread);
     if (event || signal == SYSTEM_CALL_TRAP ||
