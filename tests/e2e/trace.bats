@@ -42,7 +42,7 @@ expect_selected() {
 @test "native: comments and other workloads' functions select nothing, whatever they move" {
     project c 'cc -O2 -g -o work work.c library.c' ./work
     edit library.c '1i // A line that moves the assertion.'
-    edit library.c 's/puts("last");/printf("a longer text and %f\\n", i * 0.75);/'
+    edit library.c 's/puts("last");/static int n = 1; printf("a longer text and %f\\n", n++ * 0.75);/'
     expect_selected words
     expect_output 'it runs print_words in work, which changed'
     expect_output 'traced: nothing that it runs in work changed'
@@ -67,6 +67,17 @@ expect_selected() {
     echo '__attribute__((constructor)) static void warm(void) {}' >>library.c
     expect_selected 'sum words shapes'
     expect_output 'it now runs warm (library.c) in library.so'
+}
+
+@test "native: a new variable that overrides a library's selects" {
+    write library.c '__attribute__((weak)) int passes = 1;' 'int work(void) { return passes < 0; }'
+    write main.c 'int work(void);' 'int main(void) { return work(); }'
+    policy 'build: cc -shared -fPIC -o library.so library.c && cc -o main main.c ./library.so' \
+        <<<'  main: {run: ./main}'
+    commit
+    echo 'int passes = 9;' >>main.c
+    expect_selected main
+    expect_output 'the export of passes'
 }
 
 @test "native: without symbols the file is compared whole, and it says so" {

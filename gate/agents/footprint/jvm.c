@@ -2,8 +2,8 @@
 // breakpoint on every method as its class is prepared and clears it when hit, so that a program
 // soon runs at full speed. One breakpoint stays, to journal what is read from jars.
 //
-// The JVMTI and JNI specifications fix each function's position in its table and each event's number.
-// The few used here are declared from it, so that building perfgate needs no JDK.
+// The JVMTI and JNI specifications fix each function's position in its table and each event's
+// number. The few used here are declared from it, so that building perfgate needs no JDK.
 #include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -40,11 +40,13 @@ enum { FIRST_EVENT = 50, VM_INIT = 50, CLASS_LOAD = 55, CLASS_PREPARE = 56, BREA
 #define set_callbacks(tool, ...) CALL(tool, 122, (Interface *, AnyFunction *, int), __VA_ARGS__)
 #define add_capabilities(tool, ...) CALL(tool, 142, (Interface *, uint32_t *), __VA_ARGS__)
 
-#define JNI(jni, index, result, parameters, ...) \
+#define JNI(jni, index, result, parameters, ...)                                                   \
     ((result(*) parameters)(*(jni))[index])(jni, __VA_ARGS__) /* NOLINT */
 #define find_class(jni, ...) JNI(jni, 6, Class, (Interface *, const char *), __VA_ARGS__)
-#define find_method(jni, ...) JNI(jni, 33, Method, (Interface *, Class, const char *, const char *), __VA_ARGS__)
-#define find_field(jni, ...) JNI(jni, 94, Field, (Interface *, Class, const char *, const char *), __VA_ARGS__)
+#define find_method(jni, ...)                                                                      \
+    JNI(jni, 33, Method, (Interface *, Class, const char *, const char *), __VA_ARGS__)
+#define find_field(jni, ...)                                                                       \
+    JNI(jni, 94, Field, (Interface *, Class, const char *, const char *), __VA_ARGS__)
 #define get_field(jni, ...) JNI(jni, 95, Object, (Interface *, Object, Field), __VA_ARGS__)
 #define get_text(jni, ...) JNI(jni, 169, const char *, (Interface *, Object, void *), __VA_ARGS__)
 #define release_text(jni, ...) JNI(jni, 170, void, (Interface *, Object, const char *), __VA_ARGS__)

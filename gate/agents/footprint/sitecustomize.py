@@ -40,7 +40,7 @@ HOOK_SETTERS = {"sys.settrace", "sys.setprofile", "sys.addaudithook"}
 
 # The program may replace any of these, as a test does with a mock.
 os_open, os_write, os_close, realpath = os.open, os.write, os.close, os.path.realpath
-thread_id = _thread.get_native_id
+thread_id = getattr(_thread, "get_native_id", os.getpid)
 source_hash: "Any" = getattr(_imp, "source_hash")
 
 seen: "dict[int, CodeType]" = {}  # by id, since code from two files can be equal

@@ -124,6 +124,12 @@ static uint64_t digest_between_symbols(Analysis *analysis, const ElfSection *sec
     return digest == HASH_START ? 0 : digest;
 }
 
+// The compiler's start-up code, which refers to wherever the variables happen to end.
+static bool registers_clones(const ElfSymbol *symbol) {
+    return text_starts_with(symbol->name, "register_tm_clones") ||
+           text_starts_with(symbol->name, "deregister_tm_clones");
+}
+
 // Fills the digests of the section's symbols, and adds to *unnamed the code that has none.
 static bool digest_section(Analysis *analysis, const ElfSection *section, uint64_t *unnamed,
                            Error *error) {
@@ -134,6 +140,8 @@ static bool digest_section(Analysis *analysis, const ElfSection *section, uint64
         const ElfSymbol *symbol = &image->symbols.items[i];
         *unnamed += digest_between_symbols(analysis, section, at, symbol->address);
         at = symbol->address + symbol->size;
+        if (registers_clones(symbol))
+            continue;
         uint64_t *digest = &analysis->digests[i];
         bool decoded =
             digest_code(analysis, &(Stretch){section, symbol, symbol->address, at}, digest);
@@ -206,6 +214,9 @@ static void add_frame_parts(ElfData *data, uint64_t unnamed_code, CodeParts *par
                                 PART_FRAME,
                                 elf_data_range(data, section, section->address, section->size), 0});
     }
+    VEC_EACH (name, &data->image->exported)
+        VEC_PUSH(data->arena, parts,
+                 (CodePart){text_format(data->arena, "the export of %s", *name), PART_FRAME, 0, 0});
     VEC_PUSH(data->arena, parts, (CodePart){"the linkage or alignment", PART_FRAME, linkage, 0});
     VEC_PUSH(data->arena, parts, (CodePart){"unnamed code", PART_FRAME, unnamed_code, 0});
     VEC_PUSH(data->arena, parts,

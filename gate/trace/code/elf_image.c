@@ -18,7 +18,8 @@ typedef struct {
     Bytes content;
     Elf *elf;
     ElfImage *image;
-    Elf_Scn *symbol_table;
+    Elf_Scn *symbol_table, *exports;
+    VEC(uint64_t) copies; // addresses of variables that libraries define
 } Reader;
 
 static bool is_one_of(const char *name, const char *const *names) {
@@ -57,6 +58,8 @@ static bool read_sections(Reader *reader) {
             return false;
         if (header.sh_type == SHT_SYMTAB)
             reader->symbol_table = entry;
+        if (header.sh_type == SHT_DYNSYM)
+            reader->exports = entry;
         const char *name = elf_strptr(reader->elf, names, header.sh_name);
         bool blank = header.sh_type == SHT_NOBITS;
         // Blank thread-local data shares its addresses with the section after it.
@@ -180,6 +183,8 @@ static void read_relocations(Reader *reader, Elf_Scn *section, const GElf_Shdr *
     for (int i = 0; table && gelf_getrela(table, i, &entry); i++) {
         ElfPointer pointer = {entry.r_offset, (uint64_t)entry.r_addend, NULL,
                               GELF_R_TYPE(entry.r_info)};
+        if (pointer.type == R_X86_64_COPY)
+            VEC_PUSH(reader->arena, &reader->copies, pointer.address);
         if (pointer.type == R_X86_64_NONE || pointer.type == R_X86_64_COPY)
             continue;
         if (pointer.type != R_X86_64_RELATIVE && pointer.type != R_X86_64_IRELATIVE) {
@@ -240,6 +245,24 @@ static void read_loader_settings(Reader *reader, Elf_Scn *section, const GElf_Sh
     }
 }
 
+// Another file may find one by its name, in place of its own, though no code here refers to it.
+static void read_exported_variables(Reader *reader) {
+    GElf_Shdr header;
+    Elf_Data *table = reader->exports ? elf_getdata(reader->exports, NULL) : NULL;
+    if (!table || !gelf_getshdr(reader->exports, &header))
+        return;
+    elf_sort(&reader->copies);
+    GElf_Sym entry;
+    for (int i = 1; gelf_getsym(table, i, &entry); i++) {
+        const char *name = elf_strptr(reader->elf, header.sh_link, entry.st_name);
+        int type = GELF_ST_TYPE(entry.st_info);
+        size_t copy = elf_first_from(&reader->copies, entry.st_value);
+        if (name && entry.st_shndx != SHN_UNDEF && (type == STT_OBJECT || type == STT_TLS) &&
+            !(copy < reader->copies.count && reader->copies.items[copy] == entry.st_value))
+            VEC_PUSH(reader->arena, &reader->image->exported, text_copy(reader->arena, name));
+    }
+}
+
 // A file that loads at a fixed address has no relocations for pointers to itself.
 static void guess_pointers(Reader *reader) {
     ElfImage relocated = *reader->image;
@@ -295,6 +318,7 @@ static bool read_image(Reader *reader, Error *error) {
     separate_symbols(image);
     number_namesakes(reader->arena, image);
     read_linkage(reader);
+    read_exported_variables(reader);
     VEC_EACH (pointer, &image->pointers) {
         const ElfSection *section = elf_section_at(image, pointer->address);
         if (section && section->role == SECTION_CODE)

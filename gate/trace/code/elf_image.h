@@ -44,6 +44,7 @@ typedef struct {
     VEC(ElfSymbol) symbols;
     VEC(ElfPointer) pointers;
     Strings loader_settings; // libraries needed, search paths, flags
+    Strings exported;        // the names of variables that other files can see
 } ElfImage;
 
 // Fails, with a clause such as "has no symbols", when the file's functions cannot be told apart.

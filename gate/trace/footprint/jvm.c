@@ -14,7 +14,7 @@ EMBED(jvm_footprint_agent, "footprint-jvm.so");
 #define CLASS_SUFFIX ".class"
 
 typedef struct {
-    Map loads; // how often, by a name such as org/x/Parser.class
+    Map loads;   // how often, by a name such as org/x/Parser.class
     Map unpacks; // how often an entry was read from any jar
     Records calls;
 } Classes;
@@ -121,7 +121,7 @@ static bool parts_of_jar(Arena *arena, Bytes content, const Classes *classes, Co
                 return FAIL(error, ERROR_INPUT, "holds %s, which perfgate cannot read",
                             entry->name);
         } else if (data || (!text_ends_with(entry->name, "/") &&
-                   !(on_class_path && text_ends_with(entry->name, CLASS_SUFFIX)))) {
+                            !(on_class_path && text_ends_with(entry->name, CLASS_SUFFIX)))) {
             VEC_PUSH(arena, &parts,
                      (CodePart){entry->name, PART_FRAME,
                                 digest_number(entry->checksum, entry->size), 0});
