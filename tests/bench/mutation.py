@@ -17,38 +17,31 @@ runs are skipped.
 
 import argparse
 import json
-import os
 import random
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any
 
 from mutation_edits import TOKEN_KINDS, Edit, find_functions, make_edit, with_probes
 
-RUN_SECONDS = 2
+# An edit can make a loop endless. CPU time tells that from a busy machine; the clock cannot.
+CPU_SECONDS = 2
 GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
 Output = tuple[int, bytes, bytes]
 Record = dict[str, Any]
 
 
-def run(command: str, folder: Path, seconds: Optional[float] = None) -> Output:
-    with subprocess.Popen(
-        command, shell=True, cwd=folder, start_new_session=True,
-        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-    ) as process:
-        try:
-            output, errors = process.communicate(timeout=seconds)
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
-            return -1, b"", b""
-        return process.returncode, output, errors
+def run(command: str, folder: Path) -> Output:
+    done = subprocess.run(
+        command, shell=True, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
+    )
+    return done.returncode, done.stdout, done.stderr
 
 
 class Project:
@@ -85,9 +78,9 @@ class Project:
         return run(self.manifest.get("build", ":"), copy)[0] == 0
 
     def run_all(self, name: str) -> dict[str, Output]:
-        seconds = RUN_SECONDS if name == "candidate" else None
+        limit = f"ulimit -t {CPU_SECONDS}; " if name == "candidate" else ""
         return {
-            benchmark: run(settings["run"], self.work / name, seconds)
+            benchmark: run(limit + settings["run"], self.work / name)
             for benchmark, settings in self.manifest["benchmarks"].items()
         }
 
@@ -96,7 +89,7 @@ class Project:
         policy = {
             "version": 1,
             "select": mode,
-            "stop_at": {"cpu": f"{RUN_SECONDS}s"},
+            "stop_at": {"cpu": f"{CPU_SECONDS}s"},
             "build": f"cp -R {shlex.quote(str(self.work))}/{{arm}}/build .",
             "benchmarks": self.manifest["benchmarks"],
         }
@@ -129,6 +122,7 @@ class Project:
                 "truth": self.truth(edit, name, outputs),
                 "trace": by_trace[name]["selected"],
                 "paths": by_paths[name]["selected"],
+                "entered": edit.function in self.entered[name],
                 "reason": by_trace[name]["reason"],
             }
             for name in self.outputs
@@ -145,16 +139,17 @@ def report(records: list[Record]) -> bool:
         trace, paths = (
             sum(not run[mode] for run in spare) / max(len(spare), 1) for mode in ("trace", "paths")
         )
-        unknown = len(runs) - len(affected) - len(spare)
+        unknown = [run["trace"] for run in runs if run["truth"] == "unknown"]
         print(f"{name:14}{len(chosen):6}{len(affected):10}{missed:8}{len(spare):12}"
-              f"{trace:15.1%}{paths:15.1%}{unknown:9}")
+              f"{trace:15.1%}{paths:15.1%}{len(unknown):9}{unknown.count(False):9}")
         return missed == 0 and trace >= 0.8
 
     for record in records:
         for run in record["runs"]:
             if run["truth"] == "affected" and not run["trace"]:
                 print(f"MISSED in {record['project']}/{run['benchmark']}: {record['edit']}")
-    print("project        edits  affected  missed  unaffected  trace skipped  paths skipped  unknown")
+    print("project        edits  affected  missed  unaffected  trace skipped  paths skipped"
+          "  unknown  skipped")
     for project in dict.fromkeys(record["project"] for record in records):
         tally(project, [record for record in records if record["project"] == project])
     return tally("all", records)
