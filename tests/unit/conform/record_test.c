@@ -81,6 +81,7 @@ TEST(damage_is_named_with_its_line) {
         {edited("top.rb", "C:\\work\\top.rb"), "machine path", 4},
         {edited("group\t.", "# made in /tmp/build\ngroup\t."), "machine path, /tmp/build", 5},
         {edited("format 1", "format 2"), "format 2", 1},
+        {edited("case\ttop.rb\t", "case;top.rb;"), "parted by tabs", 4},
         {"hello\n", "not a line of a record", 1},
         {"", "lists no case", 0},
     };
