@@ -10,6 +10,7 @@
 #include "stats/summary.h"
 
 #include <math.h>
+#include <string.h>
 
 #define LEAST_CHANGE 0.03
 #define LEAST_ACCUMULATION 0.02
@@ -18,6 +19,8 @@
 // Growth this many times the noise is beyond doubt, so a tenth of the usual share will do.
 #define CLEAN_GROWTH 12.0
 #define FEW_TEETH 16
+// The R² of a line through three even stairs is 0.89, and through two at most 0.75.
+#define STEADY_CLIMB 0.8
 
 // How far each kind of term must stand out from the noise, in deviations.
 static const double least_deviations[FAMILY_COUNT] = {
@@ -105,17 +108,47 @@ static bool is_sustained(const ProfileInput *input, const Symptom *surge) {
     return stats_quantile(input->values + surge->first, width, 0.15) > around + surge->size / 3;
 }
 
+// A steep start is no outlier, and with its head cut off it would look like a surge.
+static double *without_outliers(Arena *arena, const double *values, size_t count, size_t reach) {
+    double *clean = stats_without_outliers(arena, values, count, reach);
+    size_t falls = 0;
+    for (size_t i = 0; i < reach + 2 && i + 1 < count; i++)
+        falls += values[i] > values[i + 1];
+    if (falls == reach + 2)
+        memcpy(clean, values, reach * sizeof *clean);
+    return clean;
+}
+
+// A step that is a small part of a steady climb is one stair of it.
+static void read_stairs(const ShapeInput *blocks, int settled, Profile *profile) {
+    Symptom *step = &profile->worse[PATTERN_STEP];
+    const size_t count = (size_t)(blocks->count - settled);
+    const LineFit line = stats_fit_line(blocks->times + settled, blocks->values + settled, count);
+    const double size = line.slope * (blocks->times[blocks->count - 1] - blocks->times[settled]);
+    if (!step->found || profile->worse[PATTERN_GROWTH].found || line.r2 < STEADY_CLIMB ||
+        size < 2 * step->size)
+        return;
+    profile->worse[PATTERN_GROWTH] =
+        (Symptom){.found = true,
+                  .first = profile->warmup,
+                  .last = step->last,
+                  .level = line.intercept + line.slope * blocks->times[settled],
+                  .size = size,
+                  .rate = line.slope};
+    step->found = false;
+}
+
 static void read_shape(Arena *arena, const ProfileInput *input, Profile *profile) {
     static const Pattern patterns[FAMILY_COUNT] = {[FAMILY_TREND] = PATTERN_GROWTH,
                                                    [FAMILY_STEP] = PATTERN_STEP,
                                                    [FAMILY_BUMP] = PATTERN_SURGE};
     const size_t count = input->count < SHAPE_MAX_POINTS ? input->count : SHAPE_MAX_POINTS;
     const double *clean =
-        stats_without_outliers(arena, input->values, input->count, input->count < 40 ? 1 : 3);
+        without_outliers(arena, input->values, input->count, input->count < 40 ? 1 : 3);
     ShapeInput blocks = {
         .times = stats_block_medians(arena, input->times, input->count, count),
-        .values = stats_without_outliers(
-            arena, stats_block_medians(arena, clean, input->count, count), count, 1),
+        .values = without_outliers(arena, stats_block_medians(arena, clean, input->count, count),
+                                   count, 1),
         .count = (int)count,
         .longest_growth = input->fills_slowly ? 1 : 0.62};
     const double scale =
@@ -144,12 +177,34 @@ static void read_shape(Arena *arena, const ProfileInput *input, Profile *profile
             sharpen_step(input, input->count / count, &symptom);
         (term->size > 0 ? profile->worse : profile->better)[patterns[family]] = symptom;
     }
+    read_stairs(&blocks, settled, profile);
+}
+
+// The one rise that dwarfs all other moves of the floor, if a tooth on each side bears it out.
+static Symptom lone_rise(const ProfileInput *floors) {
+    const double *values = floors->values;
+    const size_t count = floors->count;
+    for (size_t at = 2; at + 2 <= count; at++) {
+        const double before = stats_median(values, at),
+                     after = stats_median(values + at, count - at);
+        bool alone = after - before > least_change(floors) * fabs(before);
+        for (size_t i = 0; i < count; i++)
+            alone &= fabs(values[i] - (i < at ? before : after)) < (after - before) / 6;
+        if (alone)
+            return (Symptom){.found = true,
+                             .first = at,
+                             .last = count - 1,
+                             .level = before,
+                             .size = after - before};
+    }
+    return (Symptom){0};
 }
 
 // Too few teeth for a curve: the floor grows if a line says so, and its later half agrees.
 static void read_few_floors(const ProfileInput *floors, double depth, Profile *profile) {
     const size_t count = floors->count, half = (count - 1) / 2;
-    if (count < 2)
+    profile->worse[PATTERN_STEP] = lone_rise(floors);
+    if (count < 2 || profile->worse[PATTERN_STEP].found)
         return;
     const LineFit whole = stats_fit_line(floors->times, floors->values, count);
     const LineFit late = stats_fit_line(floors->times + half, floors->values + half, count - half);

@@ -59,15 +59,30 @@ static Risk leak_risk(const Trend *trend, const Symptom *growth) {
     return soon > large ? soon : large;
 }
 
+static bool is_count(const Subject *subject) {
+    return subject->nature == NATURE_DESCRIPTORS || subject->nature == NATURE_THREADS;
+}
+
+// What a sentence is about: "the number of threads" grows, where "threads" would grow.
+static const char *topic(Arena *arena, const Subject *subject) {
+    const bool plural = (is_count(subject) || subject->nature == NATURE_ERRORS) &&
+                        text_ends_with(subject->name, "s");
+    return !plural ? subject->name
+                   : text_format(arena, "the %s of %s", is_count(subject) ? "number" : "level",
+                                 subject->name);
+}
+
 // "from 10.0 ms to 14.0 ms (+40.0%)"
 static const char *from_to(Arena *arena, const Subject *subject, const Symptom *symptom) {
     const double share = symptom->size / symptom->level;
     const bool has_share = symptom->level > 0 && share < 1000;
     // A fitted level of -0.003 errors is none.
     const bool nothing = symptom->level < 0 && -symptom->level < fabs(symptom->size) / 10;
+    const double before = nothing ? 0 : symptom->level, after = symptom->level + symptom->size;
+    const bool whole = is_count(subject) && fabs(symptom->size) >= 2;
     return text_format(arena, "from %s to %s%s",
-                       subject_amount(arena, subject, nothing ? 0 : symptom->level),
-                       subject_amount(arena, subject, symptom->level + symptom->size),
+                       subject_amount(arena, subject, whole ? round(before) : before),
+                       subject_amount(arena, subject, whole ? round(after) : after),
                        has_share ? text_format(arena, " (%s)", change_format(arena, share)) : "");
 }
 
@@ -83,7 +98,8 @@ static const char *growth_message(Arena *arena, const Trend *trend, const Sympto
     const double left = time_to_limit(trend, growth);
     const bool late = growth->first > trend->count / 5 && !trend->profile.sawtooth;
     return text_format(
-        arena, "%s%s %s %s%s, %s%s", trend->profile.sawtooth ? "the floor of " : "", subject->name,
+        arena, "%s%s %s %s%s, %s%s", trend->profile.sawtooth ? "the floor of " : "",
+        trend->profile.sawtooth ? subject->name : topic(arena, subject),
         growth->size > 0 ? "grows" : "falls", subject_rate(arena, subject, growth->rate, span),
         late ? text_format(arena, " after %s", moment(arena, trend, growth->first)) : "",
         from_to(arena, subject, growth),
@@ -98,7 +114,7 @@ static const char *spikes_message(Arena *arena, const Subject *subject, const Sy
     const char *period = subject->time_seconds > 0
                              ? subject_duration(arena, subject, spikes->period)
                              : quantity_format(arena, spikes->period, "");
-    return text_format(arena, "%s %s %s, %zu times, %s %s", subject->name,
+    return text_format(arena, "%s %s %s, %zu times, %s %s", topic(arena, subject),
                        spikes->size > 0 ? "spikes" : "dips", from_to(arena, subject, spikes),
                        spikes->repeats, spikes->regular ? "every" : "at uneven intervals of about",
                        period);
@@ -120,13 +136,13 @@ Finding finding_of(Arena *arena, const Trend *trend, Pattern pattern, const Symp
         finding.kind = "step";
         finding.risk = risk_by(severity(symptom), 0.1, 0.5);
         finding.message =
-            text_format(arena, "%s steps %s at %s and stays there", subject->name,
+            text_format(arena, "%s steps %s at %s and stays there", topic(arena, subject),
                         from_to(arena, subject, symptom), moment(arena, trend, symptom->first));
     } else if (pattern == PATTERN_SURGE) {
         finding.kind = "surge";
         finding.risk = risk_by(severity(symptom), 0.4, 2);
         finding.message =
-            text_format(arena, "%s goes %s between %s and %s, then recovers", subject->name,
+            text_format(arena, "%s goes %s between %s and %s, then recovers", topic(arena, subject),
                         from_to(arena, subject, symptom), moment(arena, trend, symptom->first),
                         moment(arena, trend, symptom->last));
     } else {

@@ -227,6 +227,17 @@ static bool judge_series(Case *each, const Series *own, Error *error) {
     return true;
 }
 
+// With no second soak to come, the leaks alone carry the verdict.
+static void rest_on_leaks(Arena *arena, SoakJudgement *judgement) {
+    VEC_EACH (finding, &judgement->findings) {
+        if (!finding->gated || text_equal(finding->kind, "leak"))
+            continue;
+        finding->gated = false;
+        finding->message = text_format(
+            arena, "%s; one soak showed it, and the leak needed no second", finding->message);
+    }
+}
+
 bool soak_judge(Arena *arena, const SoakQuestion *question, SoakJudgement *judgement,
                 Error *error) {
     *judgement = (SoakJudgement){0};
@@ -234,6 +245,8 @@ bool soak_judge(Arena *arena, const SoakQuestion *question, SoakJudgement *judge
         if (series->arm == ARM_CANDIDATE &&
             !judge_series(&(Case){arena, question, judgement}, series, error))
             return false;
+    if (judgement->beyond_doubt)
+        rest_on_leaks(arena, judgement);
     if (!judgement->series.count && !judgement->unmeasured)
         judgement->unmeasured = "the soak ended before one arm's first run did: lengthen it";
     return true;

@@ -89,7 +89,18 @@ bool subject_accumulates(const Subject *subject) {
     return subject->nature >= NATURE_MEMORY && subject->nature <= NATURE_STOCK;
 }
 
+// A column in MB is answered in MB, not in MiB.
+static const char *decimal_bytes(Arena *arena, double bytes) {
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB"};
+    size_t unit = 0;
+    for (; unit + 1 < COUNT_OF(units) && fabs(bytes) >= 999.5; unit++)
+        bytes /= 1000;
+    return text_format(arena, "%s %s", quantity_format(arena, bytes, ""), units[unit]);
+}
+
 const char *subject_amount(Arena *arena, const Subject *subject, double value) {
+    if (text_equal(subject->one.unit, UNIT_BYTES) && fmod(subject->one.value, 1000) == 0)
+        return decimal_bytes(arena, value * subject->one.value);
     return quantity_format(arena, value * subject->one.value, subject->one.unit);
 }
 

@@ -162,13 +162,17 @@ static void count_from_earliest(double *values, size_t count, double scale) {
 }
 
 // A spreadsheet that has lost a column's format saves its dates as days since 1900.
-static bool holds_serial_dates(const TimeColumn *times, size_t count) {
-    static const char *const words[] = {"date", "datetime", "timestamp", "day", NULL};
+static bool could_be_serial_dates(const TimeColumn *times, size_t count) {
     for (size_t row = 0; row < count; row++) {
         if (times->values[row] < 30000 || times->values[row] > 60000)
             return false;
     }
-    return is_one_of(times->name, words);
+    return true;
+}
+
+static bool names_date(const char *heading) {
+    static const char *const words[] = {"date", "datetime", "timestamp", "day", NULL};
+    return is_one_of(heading, words);
 }
 
 static bool read_stamps(Arena *arena, Table *table, DateOrder order, TimeColumn *times,
@@ -226,7 +230,8 @@ static bool read_plain(Arena *arena, Table *table, DecimalMark mark, TimeColumn 
         }
     }
     times->values = numbers.values;
-    if (!numbers.unit && holds_serial_dates(times, table->rows.count)) {
+    const bool serial = !numbers.unit && could_be_serial_dates(times, table->rows.count);
+    if (serial && names_date(times->name)) {
         count_from_earliest(times->values, table->rows.count, DAY);
         warnings_add(arena, &table->warnings,
                      (Warning){"serial_dates",
@@ -234,6 +239,11 @@ static bool read_plain(Arena *arena, Table *table, DecimalMark mark, TimeColumn 
                                "if they are seconds, add (s) to the heading"});
         return true;
     }
+    if (serial && !names_count(times->name))
+        warnings_add(arena, &table->warnings,
+                     (Warning){"serial_dates",
+                               "the times were read as seconds, but could be a spreadsheet's dates",
+                               "head the column `date` if they are, or add (s) if not"});
     times->unit = numbers.unit ? numbers.unit : unit_of_plain_times(times);
     const Quantity one = quantity_in_base_units(1, times->unit);
     times->seconds = text_equal(one.unit, UNIT_SECONDS) ? one.value : 0;

@@ -63,6 +63,8 @@ TEST(reads_clock_times_and_dates) {
         {"day,v\n20240229,1\n20240301,2\n", "v: 0=1 86400=2"},
         {"date,time,v\n2024-03-01,23:00:00,1\n2024-03-02,01:00:00,2\n", "v: 0=1 7200=2"},
         {"date,v\n45352,1\n45352.5,2\n", "v: 0=1 43200=2 (serial_dates)"},
+        {"time,v\n45352,1\n45353,2\n", "v: 45352=1 45353=2 (serial_dates)"},
+        {"time (s),v\n45352,1\n45353,2\n", "v: 45352=1 45353=2"},
     };
     check(cases, COUNT_OF(cases));
 }

@@ -100,6 +100,16 @@ TEST(a_finding_must_show_twice) {
     assert_contains(first.unsettled, "a second did not");
 }
 
+TEST(a_plain_leak_is_the_reason_and_not_what_came_with_it) {
+    SoakReadings readings = climbing("latency", UNIT_SECONDS, 0.01, 0, 0, 0.01);
+    const SoakReadings leak = memory(0, 0, 10 * MB);
+    VEC_EACH (series, &leak.series)
+        VEC_PUSH(test_arena, &readings.series, *series);
+    SoakJudgement judgement = judged("", readings);
+    assert_string_equal(soak_gated_finding(&judgement)->kind, "leak");
+    assert_contains(message_of(judgement), "one soak showed it");
+}
+
 TEST(an_acceptance_covers_latency_and_never_a_leak) {
     SoakReadings slower = climbing("latency", UNIT_SECONDS, 0.01, 0, 0, 0.003);
     assert_true(ask("", slower, (SoakQuestion){.accepted = 0.4}).accepted);
@@ -136,6 +146,7 @@ RUN_TESTS(CASE(only_what_the_candidate_adds_is_red),
           CASE(a_leak_that_the_base_has_too_is_told_and_not_gated),
           CASE(max_growth_counts_beyond_the_base), CASE(a_limit_holds_whatever_the_base_does),
           CASE(a_control_that_disagrees_settles_nothing), CASE(a_finding_must_show_twice),
+          CASE(a_plain_leak_is_the_reason_and_not_what_came_with_it),
           CASE(an_acceptance_covers_latency_and_never_a_leak),
           CASE(a_new_benchmark_is_held_to_max_growth_alone),
           CASE(what_could_not_be_measured_is_said), CASE(a_growth_in_the_wrong_unit_is_refused))

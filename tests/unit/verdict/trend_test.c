@@ -41,12 +41,33 @@ static double steps_and_surges(double seconds) {
     return (seconds >= 2500 ? 15 : 10) + (seconds >= 900 && seconds < 1200 ? 8 : 0);
 }
 
+static double stairs(double seconds) {
+    return 100 + 18 * floor(seconds / 850);
+}
+
+static double cold_start(double seconds) {
+    return 100 + 300 * exp(-seconds / 90);
+}
+
+static double teeth_and_step(double seconds) {
+    return (seconds >= 1800 ? 300 : 200) + fmod(seconds, 360) / 10;
+}
+
+TEST(tells_shapes_that_look_alike_apart) {
+    assert_contains(message_of(analyse(subject_named("fds"), stairs)), "the number of fds grows");
+    assert_contains(message_of(analyse(subject_named("heap"), teeth_and_step)),
+                    "steps from 200 to 300");
+    assert_int_equal(analyse(subject_named("latency"), cold_start).findings.count, 0);
+}
+
 TEST(says_sizes_in_the_users_terms) {
     Subject memory = subject_named("rss (MiB)");
     memory.limit = 580;
     assert_string_equal(message_of(analyse(memory, climbs)),
                         "rss (MiB) grows +38.0 MiB/h, from 200 MiB to 238 MiB (+19.0%); it reaches "
                         "the limit of 580 MiB in 9.0 h");
+    assert_contains(message_of(analyse(subject_named("rss_mb"), climbs)),
+                    "+38.0 MB/h, from 200 MB");
     assert_string_equal(message_of(analyse(subject_named("p99_ms"), pauses)),
                         "p99_ms spikes from 10.0 ms to 90.0 ms (+800%), 12 times, every 5.0 min");
     assert_contains(message_of(analyse(subject_named("req/s"), surges)),
@@ -139,6 +160,7 @@ TEST(flags_a_real_leak_and_not_a_clean_revision) {
     }
 }
 
-RUN_TESTS(CASE(says_sizes_in_the_users_terms), CASE(the_name_decides_what_growth_means),
-          CASE(one_fault_does_not_hide_another), CASE(seeded_series_get_their_profile),
-          CASE(odd_series_give_finite_results), CASE(flags_a_real_leak_and_not_a_clean_revision))
+RUN_TESTS(CASE(tells_shapes_that_look_alike_apart), CASE(says_sizes_in_the_users_terms),
+          CASE(the_name_decides_what_growth_means), CASE(one_fault_does_not_hide_another),
+          CASE(seeded_series_get_their_profile), CASE(odd_series_give_finite_results),
+          CASE(flags_a_real_leak_and_not_a_clean_revision))
