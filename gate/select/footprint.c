@@ -24,14 +24,14 @@ typedef struct {
 } Disagreement;
 
 static const char *list_names(Arena *arena, const Strings *names) {
-    Strings first = *names;
-    if (names->count == 1)
-        return names->items[0];
-    first.count = names->count > NAMES_SHOWN ? NAMES_SHOWN : names->count - 1;
-    return text_format(arena, "%s and %s", text_join(arena, &first, ", "),
-                       names->count > NAMES_SHOWN
+    Strings shown = {0};
+    for (size_t i = 0; i < names->count && i < NAMES_SHOWN; i++)
+        VEC_PUSH(arena, &shown, code_readable_name(arena, names->items[i]));
+    const char *last = names->count > NAMES_SHOWN
                            ? text_format(arena, "%zu more", names->count - NAMES_SHOWN)
-                           : names->items[first.count]);
+                           : shown.items[--shown.count];
+    return shown.count ? text_format(arena, "%s and %s", text_join(arena, &shown, ", "), last)
+                       : last;
 }
 
 static Map index_parts(Arena *arena, const CodeParts *parts) {
@@ -59,7 +59,7 @@ static Disagreement compare_parts(Arena *arena, const CodeParts *base, const Cod
         else if (base->items[index].digest != part->digest)
             VEC_PUSH(arena, function ? &found.changed : &found.data, part->name);
         else if (function && index != i && !found.out_of_order)
-            found.out_of_order = part->name;
+            found.out_of_order = code_readable_name(arena, part->name);
     }
     VEC_EACH (part, base)
         if (!map_find(&in_candidate, part->name, NULL))

@@ -27,6 +27,9 @@ typedef VEC(CodePart) CodeParts;
 MUST_CHECK bool code_of_elf(Arena *arena, const char *path, const Strings *own_folders,
                             CodeParts *parts, Error *error);
 
+// A part's name for a person to read, with C++ and Rust symbols demangled. It may not be unique.
+NEVER_NULL const char *code_readable_name(Arena *arena, const char *name);
+
 // Appends the parts of a JVM class file. A method is named as in `org.x.Parser.next(I)V`.
 MUST_CHECK bool code_of_class(Arena *arena, Bytes file, const char **class_name, CodeParts *parts,
                               Error *error);

@@ -80,6 +80,16 @@ expect_selected() {
     expect_output 'the export of passes'
 }
 
+@test "native: a new C++ override selects, and the reason names it as the source does" {
+    write main.cpp 'struct Shape { virtual int area() { return 0; } };' 'struct Tile : Shape {};' \
+        'int main() { Tile tile; Shape *shape = &tile; return shape->area(); }'
+    policy 'build: g++ -o main main.cpp' <<<'  main: {run: ./main}'
+    commit
+    edit main.cpp 's/Shape {};/Shape { int area() override { return 0; } };/'
+    expect_selected main
+    expect_output 'it now runs Tile::area in main'
+}
+
 @test "native: without symbols the file is compared whole, and it says so" {
     project c 'cc -s -o work work.c library.c' ./work sum
     edit library.c 's/"first"/"First"/'

@@ -5,6 +5,7 @@
 #include "trace/code/digest.h"
 #include "trace/code/elf_data.h"
 #include "trace/code/x86.h"
+#include "trace/profile/symbols.h"
 
 #include <string.h>
 
@@ -245,4 +246,13 @@ bool code_of_elf(Arena *arena, const char *path, const Strings *own_folders, Cod
     add_symbol_parts(&analysis, parts);
     add_frame_parts(&analysis.data, unnamed_code, parts);
     return true;
+}
+
+const char *code_readable_name(Arena *arena, const char *name) {
+    if (!text_starts_with(name, "_Z"))
+        return name;
+    size_t length = strcspn(name, " "); // its source file may follow
+    const char *symbol = text_slice(arena, name, length);
+    return text_format(arena, "%s%s%s", symbol_readable_name(arena, symbol),
+                       text_ends_with(symbol, ".cold") ? ".cold" : "", name + length);
 }
