@@ -11,6 +11,7 @@ typedef struct {
     const char *name;
     const char *advice; // how to get output that can be read
     bool may_report_cpu;
+    bool has_one_clock;
 
     const XmlReader *xml;
 

@@ -30,6 +30,9 @@ void harness_add_failures(Arena *arena, Bytes console, const Strings *expected,
 // Whether rows of this format may have a figure "cpu", the CPU time that their main time took.
 bool harness_may_report_cpu(const char *format);
 
+// Whether a row with a figure "cpu" was timed on that clock alone, so that it never shows a wait.
+bool harness_has_one_clock(const char *format);
+
 // Changes a harness's arguments so that it runs `rows`, and as few others as its filter allows.
 // False, with the arguments as they were, unless they plainly start the harness and the change is
 // sure to be safe.

@@ -29,13 +29,14 @@ static bool read_json(Reading *reading, const cJSON *report, Error *error) {
             add_row(reading, command, json_figure(result, "median"), json_figure(result, "mean"),
                     json_figure(result, "user") + json_figure(result, "system"));
         // With --ignore-failure, a command that dies early would pass for a fast one.
-        cJSON_ArrayForEach (code, json_get(result, "exit_codes"))
-            if (!row->error && (!cJSON_IsNumber(code) || code->valueint))
-                reading_fail_row(
-                    reading, row,
-                    cJSON_IsNumber(code)
-                        ? text_format(reading->scratch, "it exited with status %d", code->valueint)
-                        : "a signal ended it");
+        cJSON_ArrayForEach (code, json_get(result, "exit_codes")) {
+            double status = json_figure_of(code);
+            if (!row->error && status != 0)
+                reading_fail_row(reading, row,
+                                 isnan(status) ? "a signal ended it"
+                                               : text_format(reading->scratch,
+                                                             "it exited with status %.0f", status));
+        }
     }
     return true;
 }

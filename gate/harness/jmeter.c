@@ -84,6 +84,8 @@ static bool read_table(Reading *reading, Sheet *sheet, Error *error) {
         success = DEFAULT_SUCCESS;
     }
     size_t width = table->cells.count;
+    // JMeter writes whole milliseconds, so the point in "1.500" between semicolons groups digits.
+    DecimalMark mark = !sheet->mark && table->separator == ';' ? MARK_COMMA : sheet->mark;
     Log log = {0};
     bool whole = true;
     do {
@@ -92,7 +94,7 @@ static bool read_table(Reading *reading, Sheet *sheet, Error *error) {
         bool succeeded = strcasecmp(outcome, "true") == 0;
         double value;
         whole = table->cells.count >= width || !isdigit((unsigned char)*csv_cell(table, 0));
-        if (number_parse(time, sheet->mark, &value) &&
+        if (number_parse(time, strchr(time, '.') ? mark : sheet->mark, &value) &&
             (succeeded || strcasecmp(outcome, "false") == 0)) {
             add_sample(reading, &log, csv_cell(table, (size_t)label), value, succeeded);
         } else if (table->cells.count >= width && strcasecmp(time, "elapsed") != 0) {

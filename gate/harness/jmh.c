@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define MIDDLE_DOT "\xc2\xb7"
+#define SBT_PREFIX "[info]"
 #define ROUGHLY "\xe2\x89\x88"
 
 static int by_key(const void *left, const void *right) {
@@ -256,6 +257,7 @@ static bool read_text(Reading *reading, Error *error) {
     Lines lines = lines_of(reading->scratch, reading->text);
     bool in_table = false;
     for (char *line; (line = lines_next(&lines));) {
+        line += text_starts_with(line, SBT_PREFIX) ? strlen(SBT_PREFIX) : 0;
         const char *first = line + blank_count(line);
         if (text_starts_with(first, "# Benchmark: ")) {
             note_full_name(&console, first + strlen("# Benchmark: "));

@@ -2,7 +2,6 @@
 // metric; its figure is a trend's mean, a counter's rate, a rate's share or a gauge's value.
 #include "harness/format.h"
 
-#include <math.h>
 #include <string.h>
 
 static bool is_one_of(const char *metric, const char *names) {
@@ -72,23 +71,23 @@ static bool is_json(const cJSON *summary) {
 }
 
 // summaryTrendStats may leave out the mean.
-static double trend_main(const cJSON *values) {
+static const cJSON *trend_main(const cJSON *values) {
     static const char *const keys[] = {"avg", "med", "p(95)", "p(90)", "p(99)"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (!isnan(json_figure(values, keys[i])))
-            return json_figure(values, keys[i]);
-    return NAN;
+        if (json_get(values, keys[i]))
+            return json_get(values, keys[i]);
+    return NULL;
 }
 
 static void read_metric(Reading *reading, const cJSON *metric) {
     const char *name = metric->string, *contains = json_get_text(metric, "contains");
     const cJSON *values = values_of(metric), *statistic;
-    double trend = trend_main(values);
-    if (!isnan(trend)) {
+    const cJSON *trend = trend_main(values);
+    if (trend) {
         bool timed =
             text_equal(contains, "time") || is_one_of(name, times) || is_one_of(name, phases);
         const char *unit = timed ? "ms" : reading->unit ? reading->unit : "";
-        Row *row = add_trend(reading, name, trend, unit);
+        Row *row = add_trend(reading, name, json_figure_of(trend), unit);
         cJSON_ArrayForEach (statistic, values)
             add_statistic(reading, row, statistic->string, json_figure_of(statistic), unit);
     } else if (json_get(values, "passes")) {

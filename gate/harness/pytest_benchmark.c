@@ -162,6 +162,7 @@ const Format pytest_benchmark_format = {
     .advice =
         "Pass --benchmark-json={results}, and check that some test uses the benchmark fixture.",
     .may_report_cpu = true,
+    .has_one_clock = true,
     .is_json = is_json,
     .read_json = read_json,
     .text_marker = HEADER,

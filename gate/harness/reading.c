@@ -23,7 +23,10 @@ static const Term *find_unit(Reading *reading, const char *text) {
     Term *term = find_term(reading, text);
     if (term->base_unit)
         return term;
-    Quantity one = quantity_in_base_units(1, term->text);
+    char *bare = text_trim(text_copy(reading->arena, text));
+    if (text_ends_with(bare, "."))
+        bare[strlen(bare) - 1] = '\0';
+    Quantity one = quantity_in_base_units(1, bare);
     // Dividing by 1e9 is exact where multiplying by 1e-9 is not.
     double per = round(1 / one.value);
     bool divides = per > 1 && fabs(per * one.value - 1) < 1e-12;

@@ -68,19 +68,32 @@ static bool try_xml(Reading *reading, Search *search, Error *error) {
     return true;
 }
 
+static const Format *json_format(const Search *search, const cJSON *document) {
+    for (const Format *const *each = search->first; each < search->end; each++) {
+        bool eligible = (*each)->is_json && (!search->found || search->found == *each);
+        if (eligible && (*each)->is_json(document))
+            return *each;
+    }
+    return NULL;
+}
+
+// Reports or events may have been gathered in a list, as `jq --slurp` does.
+static bool read_document(Reading *reading, Search *search, const cJSON *document, Error *error) {
+    bool gathered = cJSON_IsArray(document) && !json_format(search, document);
+    for (const cJSON *each = gathered ? document->child : document; each; each = each->next) {
+        const Format *format = json_format(search, each);
+        search->found = format ? format : search->found;
+        if (format && !format->read_json(reading, each, error))
+            return false;
+    }
+    return true;
+}
+
 static bool try_json(Reading *reading, Search *search, Error *error) {
     JsonStream stream = json_stream_of(reading->scratch, reading->text, &search->json_fault);
     bool read = true;
-    for (const cJSON *document; read && (document = json_stream_next(&stream));) {
-        for (const Format *const *each = search->first; each < search->end; each++) {
-            bool eligible = (*each)->is_json && (!search->found || search->found == *each);
-            if (eligible && (*each)->is_json(document)) {
-                search->found = *each;
-                read = (*each)->read_json(reading, document, error);
-                break;
-            }
-        }
-    }
+    for (const cJSON *document; read && (document = json_stream_next(&stream));)
+        read = read_document(reading, search, document, error);
     arena_free(&stream.document);
     search->json_faulty = stream.faulty;
     if (!read || !stream.faulty || !search->found)
@@ -270,6 +283,11 @@ void harness_add_failures(Arena *arena, Bytes console, const Strings *expected,
 bool harness_may_report_cpu(const char *format) {
     const Format *const *found = find_format(format);
     return !found || (*found)->may_report_cpu;
+}
+
+bool harness_has_one_clock(const char *format) {
+    const Format *const *found = find_format(format);
+    return found && (*found)->has_one_clock;
 }
 
 bool harness_narrow(Arena *arena, const char *format, const Strings *rows, Strings *arguments) {

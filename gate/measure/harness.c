@@ -135,8 +135,7 @@ static void choose_method(Bench *bench, const Round *round, const Runner *runner
     if (obstacle)
         return;
     bench->method = (Method){PAIRING_LOCKSTEP, TIMING_CPU, SLICE, 1};
-    bench->method_reason =
-        "one thread is always at work, so it is judged on the CPU time that it reports";
+    bench->method_reason = "it works in one thread, and is judged on the CPU time that it reports";
     bench->needs_witness = true;
     EACH_ARM (arm)
         state->patience = fmax(
@@ -193,6 +192,11 @@ static bool measure(Bench *bench, Arena *scratch, Round *round, Error *error) {
     }
     if (!all_measured(round))
         return true;
+    // Lockstep cannot hide what solo rounds would not show either. pytest-benchmark always waits:
+    // it sleeps for a second to learn the processor's speed.
+    EACH_ARM (arm)
+        if (harness_has_one_clock(state->format))
+            runners[arm].behaviour.waiting = 0;
     if (round->method.pairing == PAIRING_LOCKSTEP) {
         check_lockstep(bench, round, runners);
     } else if (state->tries_left) {

@@ -183,6 +183,18 @@ EOF
     expect_json '.benchmarks[0] | .pairing == "lockstep" and (.metrics[0].change * 100 | round) == 50'
 }
 
+@test "a wait rules out lockstep, unless the harness was told to time on the CPU's clock" {
+    policy auto 'sh bench.sh' '    rounds: 2' '    max_rounds: 2' 'confidence: 50%'
+    write bench.sh 'sleep 0.1' 'exec cat rows'
+    for case in 'solo|{"results": [{"command": "a", "median": 1, "user": 1, "system": 0}]}' \
+        'lockstep|{"benchmarks": [{"name": "a", "options": {"timer": "process_time"}, "stats": {"median": 1}}]}'; do
+        write rows "${case#*|}"
+        commit
+        gate run --base HEAD --all --json
+        expect_json ".benchmarks[0].pairing == \"${case%%|*}\""
+    done
+}
+
 @test "a row on manual time is never judged on CPU time" {
     policy google-benchmark 'cat rows'
     write rows 'Benchmark  Time  CPU  Iterations' 'BM_Copy/manual_time  100 ns  100 ns  1000'

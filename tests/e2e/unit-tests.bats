@@ -116,7 +116,7 @@ packaged_project() {
     expect_status 2
     expect_stderr 'no test matches nothing_*'
     for missing in 'pytest, command: /usr/bin/python3 -S|does not have pytest' \
-        'junit4, command: ./no-java|no `java`'; do
+        "junit4, command: ./no-java|no \`java\`"; do
         sed -i "s|tests: .*|tests: {runner: ${missing%|*}}|" perfgate.yml
         gate run --base HEAD~ --worktree
         expect_status 2

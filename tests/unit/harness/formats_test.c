@@ -166,6 +166,26 @@ TEST(json_on_one_line_may_quote_numbers_but_not_be_broken) {
     expect_refusal("auto", "{\"a\": {\"latency\": {\"value\": 5}},}\n", "JSON is broken");
 }
 
+TEST(output_that_passed_through_another_tool_reads_the_same) {
+    expect_rows("auto",
+                "[{\"Action\": \"start\"}, {\"Action\": \"output\", \"Output\": \"BenchmarkA 1 5 "
+                "ns/op\\n\"}]",
+                "BenchmarkA = 5e-09 s +0\n");
+    expect_rows("auto", "[info] Benchmark Mode Cnt Score Units\n[info] A.b avgt 3 2 s/op\n",
+                "A.b = 2 s +0\n");
+    expect_rows("auto", "timeStamp;elapsed;label;success\n1;1.500;a;true\n", "a = 1.5 s +3\n");
+    expect_rows("auto", "[{\"name\": \"a\", \"value\": 5, \"unit\": \" ms. \"}]",
+                "a = 0.005 s +0\n");
+    expect_rows("auto",
+                "{\"results\": [{\"command\": \"a\", \"median\": \"2\", \"exit_codes\": [\"0\"]}]}",
+                "a = 2 s +0\n");
+}
+
+TEST(a_k6_trend_does_not_swap_a_bad_mean_for_its_median) {
+    expect_rows("k6", "{\"metrics\": {\"a\": {\"avg\": NaN, \"med\": 5}}}",
+                "a ! its figure is missing or not a finite number\n");
+}
+
 TEST(xml_declares_no_entities) {
     const char *secret = path_join(test_arena, test_folder(), "outside.txt");
     assert_ok(file_write(secret, "outside", strlen("outside"), test_error));
@@ -295,8 +315,9 @@ RUN_TESTS(CASE(each_form_reads_the_same_named_detected_among_logs_and_from_windo
           CASE(output_without_benchmarks_is_refused), CASE(columns_go_by_their_names),
           CASE(no_break_spaces_are_blanks_unless_they_group_digits),
           CASE(json_on_one_line_may_quote_numbers_but_not_be_broken),
-          CASE(xml_declares_no_entities), CASE(go_names_are_the_same_on_any_machine),
-          CASE(a_go_package_that_fails_is_a_failed_row),
+          CASE(output_that_passed_through_another_tool_reads_the_same),
+          CASE(a_k6_trend_does_not_swap_a_bad_mean_for_its_median), CASE(xml_declares_no_entities),
+          CASE(go_names_are_the_same_on_any_machine), CASE(a_go_package_that_fails_is_a_failed_row),
           CASE(benchmarks_named_like_aggregates_are_kept),
           CASE(failures_on_the_console_join_a_results_file),
           CASE(commands_are_narrowed_only_where_that_is_safe),
