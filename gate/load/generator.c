@@ -1,6 +1,7 @@
 #include "load/generator.h"
 
 #include "base/clock.h"
+#include "proc/punctual.h"
 
 #include <math.h>
 #include <poll.h>
@@ -41,17 +42,22 @@ static double due_time(const Load *load, size_t place, uint64_t number) {
     return load->started + load_due(load->plan, place, number);
 }
 
+// A step of the calendar's clock can put an arrival before the request.
+static double end_time(const Load *load, size_t place, uint64_t number, const LocalAnswer *answer) {
+    return answer->arrived > due_time(load, place, number) ? answer->arrived : clock_now();
+}
+
 static void observe(Load *load, size_t place, uint64_t number, const LocalAnswer *answer) {
     const LoadTarget *target = &load->plan->targets[place];
     const Mix *mix = target->workload->mix;
-    double now = clock_now();
+    double ended = end_time(load, place, number, answer);
     Observation seen = {.peer = target->peer,
                         .number = number,
                         .request = mix_pick(mix, number),
                         .end = answer->end,
                         .status = answer->status,
-                        .latency = now - due_time(load, place, number),
-                        .finished = now - load->started};
+                        .latency = ended - due_time(load, place, number),
+                        .finished = ended - load->started};
     seen.failed =
         answer->end != ANSWER_WHOLE || !request_expects(&mix->requests[seen.request], seen.status);
     if (seen.failed)
@@ -70,7 +76,7 @@ static void receive(void *context, size_t peer, uint64_t number, const LocalAnsw
     while (load->plan->targets[place].peer != peer)
         place++;
     if (!loopback_has_room(load->loopback, peer))
-        load->lanes[place].room_since = clock_now();
+        load->lanes[place].room_since = end_time(load, place, number, answer);
     observe(load, place, number, answer);
     if (answer->end != ANSWER_WHOLE && has_ended(&load->plan->targets[place]))
         load->lanes[place].next = load->end;
@@ -206,7 +212,10 @@ bool load_run(Loopback *loopback, const LoadPlan *plan, LoadReport *report, Erro
     load.schedule_end = load.started + (double)plan->count / plan->rate;
     for (size_t place = 0; place < plan->target_count; place++)
         load.lanes[place].next = plan->first;
+    // Otherwise a server that it has just woken can take its processor for a whole request.
+    punctual_set(true);
     bool ok = run_to_end(&load, error);
+    punctual_set(false);
     report->seconds = clock_now() - load.started;
     if (clock_now() < load.schedule_end)
         report->saturated = is_saturated(&load, load.schedule_end);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "net/arrival.h"
 #include "net/init.h"
 #include "net/transfer.h"
 
@@ -27,6 +28,7 @@ typedef struct {
     Transfer *oldest, *newest; // in flight
     Transfer *spare;           // linked by `older`
     size_t in_flight;
+    size_t bytes_read; // in the current call of libcurl
 } Peer;
 
 struct Loopback {
@@ -88,21 +90,30 @@ static void retire(Peer *peer, Transfer *transfer) {
     peer->spare = transfer;
 }
 
-static void deliver(Peer *peer, Transfer *transfer, CURLcode code, const AnswerSink *sink) {
+static void deliver(Peer *peer, Transfer *transfer, CURLcode code, double arrived,
+                    const AnswerSink *sink) {
     LocalAnswer answer = transfer_answer(transfer, code);
+    answer.arrived = arrived;
     sink->receive(sink->context, peer_number(peer), transfer->tag, &answer);
     retire(peer, transfer);
 }
 
-static void drive(Peer *peer, curl_socket_t fd, int ready, const AnswerSink *sink) {
+static void drive(Peer *peer, curl_socket_t fd, uint32_t events, const AnswerSink *sink) {
     if (fd == CURL_SOCKET_TIMEOUT)
         peer->curl_due = INFINITY;
+    int ready = (events & ~(uint32_t)EPOLLOUT ? CURL_CSELECT_IN : 0) |
+                (events & EPOLLOUT ? CURL_CSELECT_OUT : 0);
+    // A peek would use up a socket's error before libcurl saw it.
+    Arrival arrival = events == EPOLLIN ? arrival_peek(fd) : (Arrival){0};
+    peer->bytes_read = 0;
     int count;
     curl_multi_socket_action(peer->multi, fd, ready, &count);
+    // More may have come in after the peek.
+    double arrived = peer->bytes_read <= arrival.size ? arrival.time : 0;
     for (CURLMsg *message; (message = curl_multi_info_read(peer->multi, &count));) {
         char *transfer = NULL;
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
-        deliver(peer, (Transfer *)transfer, message->data.result, sink);
+        deliver(peer, (Transfer *)transfer, message->data.result, arrived, sink);
     }
     // libcurl does not repeat a time that it has announced, even when it was called too early.
     long milliseconds;
@@ -200,6 +211,7 @@ bool loopback_send(Loopback *loopback, size_t number, const LocalRequest *reques
     transfer->tag = tag;
     transfer->deadline = deadline;
     transfer->socket_failure = &loopback->socket_failure;
+    transfer->bytes_read = &peer->bytes_read;
     enlist(peer, transfer);
     if (!transfer_prepare(transfer, request) ||
         curl_multi_add_handle(peer->multi, transfer->handle) != CURLM_OK)
@@ -240,17 +252,15 @@ bool loopback_wait(Loopback *loopback, double until, const AnswerSink *sink, Err
         return FAIL_ERRNO(error, "the load generator cannot wait for answers");
     for (int i = 0; i < count; i++) {
         uint64_t data = events[i].data.u64;
-        int ready = (events[i].events & ~(uint32_t)EPOLLOUT ? CURL_CSELECT_IN : 0) |
-                    (events[i].events & EPOLLOUT ? CURL_CSELECT_OUT : 0);
         if (data >> 32 != NO_PEER)
-            drive(&loopback->peers[data >> 32], (int)(data & UINT32_MAX), ready, sink);
+            drive(&loopback->peers[data >> 32], (int)(data & UINT32_MAX), events[i].events, sink);
     }
     double now = clock_now();
     for (Peer *peer = loopback->peers; peer < loopback->peers + LOOPBACK_PEER_LIMIT; peer++) {
         if (peer->curl_due <= now)
             drive(peer, CURL_SOCKET_TIMEOUT, 0, sink);
         while (peer->oldest && peer->oldest->deadline <= now)
-            deliver(peer, peer->oldest, CURLE_OPERATION_TIMEDOUT, sink);
+            deliver(peer, peer->oldest, CURLE_OPERATION_TIMEDOUT, 0, sink);
     }
     return check_sockets(loopback, error) && interrupt_check(error);
 }

@@ -29,6 +29,7 @@ typedef struct {
     AnswerEnd end;
     int status;
     Bytes body;
+    double arrived; // when its last byte reached the socket, by clock_now; 0 when not known
 } LocalAnswer;
 
 // What was wrong with an answer, as a noun phrase: "status 500", "a refused connection".

@@ -1,5 +1,7 @@
 #include "net/transfer.h"
 
+#include "net/arrival.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +16,7 @@ static size_t count_bytes(char *data, size_t size, size_t count, void *context) 
     (void)data;
     Transfer *transfer = context;
     transfer->received += size * count;
+    *transfer->bytes_read += size * count;
     return transfer->received <= transfer->size_limit ? size * count : 0;
 }
 
@@ -32,6 +35,8 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose,
     int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
     if (fd < 0)
         *transfer->socket_failure = errno;
+    else
+        arrival_enable(fd);
     return fd;
 }
 

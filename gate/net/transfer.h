@@ -22,6 +22,7 @@ typedef struct Transfer {
     uint64_t tag;
     double deadline;
     int *socket_failure; // gets errno when this process cannot make a socket
+    size_t *bytes_read;  // grows with `received`
 } Transfer;
 
 // NULL when memory runs out.

@@ -102,6 +102,15 @@ TEST(a_stall_is_lag_however_few_the_connections) {
     assert_true(histogram_quantile(&outcome->report.lag, 0.5) > 0.15);
 }
 
+TEST(an_answer_that_lies_unread_is_timed_by_its_arrival) {
+    Faulty faulty = start_faulty("--delay 50");
+    LoadSettings load = load_of(100, "/");
+    Outcome *outcome = run_stalled(&faulty, &load, 2, 1);
+    assert_true(outcome->totals.latency.least >= 0.05);
+    // Read after the stall, the second would be a second slower than the first.
+    assert_true(outcome->totals.latency.most - outcome->totals.latency.least < 0.9);
+}
+
 TEST(requests_leave_without_waiting_for_answers) {
     Faulty faulty = start_faulty("--hang-every 1");
     LoadSettings load = load_of(100, "/{n}");
@@ -236,6 +245,7 @@ TEST(nothing_sends_a_request_to_another_server) {
 }
 
 RUN_TESTS(CASE(a_stall_is_lag_however_few_the_connections),
+          CASE(an_answer_that_lies_unread_is_timed_by_its_arrival),
           CASE(requests_leave_without_waiting_for_answers),
           CASE(waiting_for_a_slow_server_is_latency_and_not_lag),
           CASE(a_queue_behind_a_stuck_server_times_out), CASE(errors_are_counted_and_not_timed),
