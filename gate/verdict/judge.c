@@ -22,6 +22,9 @@ Rulebook rulebook_make(Arena *arena, RulebookTerms terms) {
     size_t for_limit = terms.has_limit ? boundary_first_reachable(red_risk, 1, required, most) : 0;
     most = most > required ? most : required;
     most = most > for_limit ? most : for_limit;
+    // Or a time budget could end the rounds before any value, however far under a limit, is ok.
+    if (terms.has_limit)
+        required = boundary_first_reachable(risk, 1, required, most);
     return (Rulebook){required,
                       most,
                       {arena, red_risk, 2, required, most},

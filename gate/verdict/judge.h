@@ -23,7 +23,7 @@ typedef struct {
     bool has_limit;
 } RulebookTerms;
 
-// The required rounds are raised until red is reachable.
+// The required rounds are raised until red is reachable, and so is ok against a limit.
 Rulebook rulebook_make(Arena *arena, RulebookTerms terms);
 
 typedef struct {

@@ -92,20 +92,19 @@ static double resolution(const MetricTally *metric) {
 
 static void warn_of_noise(Arena *arena, const MetricTally *metric, Warnings *warnings) {
     const Criteria *criteria = &metric->criteria;
-    double least = resolution(metric);
-    bool floor_covers_it = criteria->floor > least * fabs(metric->judgement.base);
-    if (!(least > criteria->threshold) || floor_covers_it ||
-        metric->judgement.status == STATUS_REGRESSED)
+    double least = resolution(metric), amount = least * fabs(metric->judgement.base);
+    bool too_fine = least > criteria->threshold || amount > criteria->max_regression;
+    if (!too_fine || criteria->floor > amount || metric->judgement.status == STATUS_REGRESSED)
         return;
     warnings_add(
         arena, warnings,
         (Warning){"threshold_below_noise",
                   text_format(arena,
                               "identical code differs so much here that %zu rounds resolve "
-                              "only about %.0f%% in %s, and the threshold is %s",
+                              "only about %.0f%% in %s, which is more than %s",
                               metric->judgement.rounds, ceil(least * 100), metric->name,
-                              percent_format(arena, criteria->threshold)),
-                  "raise `threshold` or `max_rounds`, or use a quieter machine; "
+                              describe_allowance(arena, metric)),
+                  "raise that or `max_rounds`, or use a quieter machine; "
                   "`perfgate calibrate` tells what this one can carry"});
 }
 

@@ -1,0 +1,170 @@
+#include "base/random.h"
+#include "support/test.h"
+#include "verdict/judge.h"
+
+static Paired paired;
+static Criteria criteria;
+static Question question;
+
+static void add(size_t rounds, double base, double control, double candidate) {
+    for (size_t i = 0; i < rounds; i++) {
+        VEC_PUSH(test_arena, &paired.values[ARM_BASE], base);
+        VEC_PUSH(test_arena, &paired.values[ARM_CONTROL], control);
+        VEC_PUSH(test_arena, &paired.values[ARM_CANDIDATE], candidate);
+    }
+}
+
+static void begin(size_t rounds, double base, double candidate) {
+    paired = (Paired){0};
+    criteria = (Criteria){0.05, NAN, NAN, NAN, NAN, BETTER_LOWER, true};
+    question = (Question){&paired, &criteria, NAN, 1, false};
+    add(rounds, base, base, candidate);
+}
+
+static Rulebook rulebook_for(size_t tests, int max_rounds, bool has_limit) {
+    return rulebook_make(test_arena, (RulebookTerms){0.99, tests, 8, max_rounds, has_limit});
+}
+
+static Judgement judged(void) {
+    Rulebook rulebook = rulebook_for(1, 64, !isnan(criteria.limit));
+    return judge(&rulebook, &question);
+}
+
+#define assert_judged(expected_status, expected_ground)                                            \
+    do {                                                                                           \
+        assert_int_equal(judged().status, expected_status);                                        \
+        assert_int_equal(judged().ground, expected_ground);                                        \
+    } while (0)
+
+TEST(rounds_rise_until_red_is_reachable) {
+    assert_int_equal(rulebook_for(23, 64, false).required, 8);
+    assert_int_equal(rulebook_for(24, 64, false).required, 9);
+    assert_int_equal(rulebook_for(50, 64, false).required, 9);
+    assert_int_equal(rulebook_for(300, 64, false).required, 11);
+    for (size_t tests = 1; tests < 100000; tests *= 3) {
+        Rulebook rulebook = rulebook_for(tests, 8, true);
+        begin(rulebook.required, 100, 106);
+        assert_int_equal(judge(&rulebook, &question).status, STATUS_REGRESSED);
+        begin(rulebook.most, 100, 100);
+        criteria.limit = 99;
+        assert_int_equal(judge(&rulebook, &question).status, STATUS_REGRESSED);
+    }
+}
+
+TEST(the_required_rounds_can_show_that_a_limit_is_kept) {
+    for (int max_rounds = 8; max_rounds < 2000; max_rounds *= 2) {
+        Rulebook rulebook = rulebook_for(1, max_rounds, true);
+        begin(rulebook.required, 100, 100);
+        criteria.limit = 200;
+        assert_int_equal(judge(&rulebook, &question).status, STATUS_OK);
+    }
+}
+
+TEST(no_verdict_rests_on_fewer_than_the_required_rounds) {
+    begin(7, 100, 900);
+    question.last = true;
+    assert_judged(STATUS_INCONCLUSIVE, GROUND_NONE);
+}
+
+TEST(exactly_the_allowance_is_within_it) {
+    begin(8, 100, 105);
+    assert_judged(STATUS_OK, GROUND_NONE);
+    begin(8, 100, 105.001);
+    assert_judged(STATUS_REGRESSED, GROUND_THRESHOLD);
+    criteria.better = BETTER_HIGHER;
+    assert_judged(STATUS_IMPROVED, GROUND_NONE);
+    begin(8, -100, -94);
+    assert_judged(STATUS_REGRESSED, GROUND_THRESHOLD);
+}
+
+TEST(zeros_are_compared_like_any_value) {
+    begin(8, 0, 0);
+    assert_judged(STATUS_OK, GROUND_NONE);
+    begin(8, 0, 1);
+    assert_judged(STATUS_REGRESSED, GROUND_THRESHOLD);
+    criteria.floor = 2;
+    assert_judged(STATUS_OK, GROUND_FLOOR);
+    begin(8, 0, 3);
+    criteria.threshold = INFINITY;
+    criteria.max_regression = 2;
+    assert_judged(STATUS_REGRESSED, GROUND_MAX_REGRESSION);
+}
+
+TEST(absolute_settings_apply_to_scaled_values) {
+    begin(9, 100, 104);
+    criteria.max_regression = 3;
+    assert_judged(STATUS_REGRESSED, GROUND_MAX_REGRESSION);
+    question.scale = 0.5;
+    criteria.limit = 53;
+    assert_judged(STATUS_OK, GROUND_NONE);
+    criteria.limit = 51;
+    assert_judged(STATUS_REGRESSED, GROUND_LIMIT);
+}
+
+TEST(an_acceptance_reaches_to_its_size_and_not_past_a_limit) {
+    begin(9, 100, 120);
+    question.accepted = 0.19;
+    assert_judged(STATUS_REGRESSED, GROUND_THRESHOLD);
+    question.accepted = 0.20;
+    assert_judged(STATUS_ACCEPTED, GROUND_THRESHOLD);
+    criteria.limit = 110;
+    assert_judged(STATUS_REGRESSED, GROUND_LIMIT);
+}
+
+TEST(a_control_that_disagrees_holds_back_all_but_a_far_larger_change) {
+    begin(0, 0, 0);
+    add(8, 100, 110, 100);
+    assert_judged(STATUS_INCONCLUSIVE, GROUND_CONTROL);
+    begin(0, 0, 0);
+    add(8, 100, 110, 125);
+    assert_judged(STATUS_INCONCLUSIVE, GROUND_CONTROL);
+    begin(0, 0, 0);
+    add(8, 100, 110, 200);
+    assert_judged(STATUS_REGRESSED, GROUND_THRESHOLD);
+}
+
+TEST(the_last_round_is_red_only_beyond_twice_the_allowance) {
+    begin(5, 100, 111);
+    add(3, 100, 100, 102);
+    assert_judged(STATUS_INCONCLUSIVE, GROUND_NONE);
+    question.last = true;
+    assert_judged(STATUS_REGRESSED, GROUND_THRESHOLD);
+    criteria.threshold = 0.06;
+    assert_judged(STATUS_INCONCLUSIVE, GROUND_NONE);
+    criteria.threshold = 0.05;
+    add(3, 100, 100, 90);
+    add(2, 100, 100, 111);
+    assert_judged(STATUS_INCONCLUSIVE, GROUND_NONE);
+}
+
+TEST(the_interval_says_what_the_status_says) {
+    Random random = {1};
+    int seen[2] = {0};
+    for (int trial = 0; trial < 500; trial++) {
+        begin(0, 0, 0);
+        criteria.better = trial % 2 ? BETTER_HIGHER : BETTER_LOWER;
+        double sign = trial % 2 ? -1 : 1, level = 100 + sign * 10 * random_unit(&random);
+        for (size_t rounds = 8 + random_below(&random, 20); rounds--;) {
+            double base = 100 + random_normal(&random), control = 100 + random_normal(&random);
+            add(1, base, control, level + random_normal(&random));
+        }
+        Judgement found = judged();
+        bool red = sign * found.interval[sign < 0] > 0.05;
+        bool within = sign * found.interval[sign > 0] <= 0.05;
+        assert_int_equal(found.status == STATUS_REGRESSED, red);
+        assert_int_equal(found.settled, red || within);
+        assert_true(found.interval[0] <= found.change && found.change <= found.interval[1]);
+        seen[red] += found.settled;
+    }
+    assert_true(seen[0] > 100 && seen[1] > 100);
+}
+
+RUN_TESTS(CASE(rounds_rise_until_red_is_reachable),
+          CASE(the_required_rounds_can_show_that_a_limit_is_kept),
+          CASE(no_verdict_rests_on_fewer_than_the_required_rounds),
+          CASE(exactly_the_allowance_is_within_it), CASE(zeros_are_compared_like_any_value),
+          CASE(absolute_settings_apply_to_scaled_values),
+          CASE(an_acceptance_reaches_to_its_size_and_not_past_a_limit),
+          CASE(a_control_that_disagrees_holds_back_all_but_a_far_larger_change),
+          CASE(the_last_round_is_red_only_beyond_twice_the_allowance),
+          CASE(the_interval_says_what_the_status_says))
