@@ -8,17 +8,20 @@ SHIPPED_PYTHON = $(shell find gate -name '*.py')
 # The analyser's default depth takes minutes on this many files.
 TIDY_FLAGS = $(SOURCE_FLAGS) -Itests/unit -Xclang -analyzer-config -Xclang max-nodes=20000
 
-.PHONY: lint lint-format lint-shell lint-python lint-layers lint-tidy format
+.PHONY: lint lint-format lint-shell lint-python lint-layers lint-docs lint-tidy format
 
-lint: ## formatting, clang-tidy, shellcheck, mypy and the include layers
+lint: ## formatting, clang-tidy, shellcheck, mypy, the include layers and the docs
 	@ci/install-packages build lint
-	@$(MAKE) --no-print-directory -j$(JOBS) lint-format lint-layers lint-shell lint-python lint-tidy
+	@$(MAKE) --no-print-directory -j$(JOBS) lint-format lint-layers lint-docs lint-shell lint-python lint-tidy
 
 lint-format:
 	@clang-format --dry-run --Werror $(LINTED_C) $(LINTED_HEADERS)
 
 lint-layers:
 	@ci/check-layers
+
+lint-docs:
+	@ci/check-docs
 
 lint-shell:
 	@shellcheck -x $(SHELL_SCRIPTS)

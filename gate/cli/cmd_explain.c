@@ -13,7 +13,8 @@
 #define LEAST_SHARE 0.001
 
 static const CliOption explain_options[] = {
-    {"mode", "MODE", "sampling (default), complete, levelwise or until-source-change", false},
+    {"mode", "sampling|complete|levelwise|until-source-change",
+     "sample stacks (the default), or time calls", false},
     {"folded", NULL, "print folded stacks, with the base's and the candidate's microseconds",
      false},
     {0},
