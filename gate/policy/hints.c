@@ -125,11 +125,6 @@ bool refuse_unknown_key(const Reader *reader, Entry entry, unsigned places) {
     return REFUSE(reader->error, key, hint, "unknown key `%s`", key->text);
 }
 
-bool refuse_unavailable(const Reader *reader, const Node *node, const char *what) {
-    return REFUSE(reader->error, node, "Remove it, or use a later release.",
-                  "`%s` is not available in perfgate " PERFGATE_VERSION, what);
-}
-
 bool refuse_value(const Field *field, const char *expected) {
     const Reader *reader = field->reader;
     const Node *node = field->node;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "model/settings.h"
-#include "policy/landed.h"
 
 // The maps in which keys stand. A profile holds the keys of the top level.
 typedef enum {
@@ -90,7 +89,6 @@ typedef struct {
     const char *const *words;
     Place inner;
     unsigned kinds; // 0 for all
-    Feature feature;
     bool required;
     const char *fallback; // the default, for people; NULL for none
     const char *example;  // in YAML; for VALUE_NAMED, a name

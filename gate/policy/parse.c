@@ -1,8 +1,6 @@
 // From a document to a Policy: profiles are merged in, and the top level is handed down.
 #include "policy/checks.h"
 
-#include "harness/harness.h"
-
 #define PROFILE_LIMIT 100
 
 // Reads a benchmark's keys, or a suite's, over what the top level set.
@@ -137,9 +135,9 @@ static bool read_document(const Reader *reader, const char *profile, Policy *pol
                   "the policy has no benchmarks and no conformance suites");
 }
 
-bool policy_parse_with(Arena *arena, const Abilities *abilities, const char *name, Bytes raw,
-                       const char *profile, Policy *policy, Error *error) {
-    Reader reader = {arena, error, abilities, NULL};
+bool policy_parse(Arena *arena, const char *name, Bytes raw, const char *profile, Policy *policy,
+                  Error *error) {
+    Reader reader = {arena, error, NULL};
     if (raw.size > POLICY_SIZE_LIMIT) {
         error_set(error, ERROR_POLICY, "the policy is larger than %zu MiB",
                   POLICY_SIZE_LIMIT >> 20);
@@ -150,10 +148,4 @@ bool policy_parse_with(Arena *arena, const Abilities *abilities, const char *nam
     }
     error_locate(error, name, error->line, error->column);
     return false;
-}
-
-bool policy_parse(Arena *arena, const char *name, Bytes raw, const char *profile, Policy *policy,
-                  Error *error) {
-    Abilities abilities = {feature_landed, harness_names(arena)};
-    return policy_parse_with(arena, &abilities, name, raw, profile, policy, error);
 }

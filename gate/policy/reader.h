@@ -8,7 +8,6 @@
 typedef struct {
     Arena *arena;
     Error *error;
-    const Abilities *abilities;
     const Node *document; // as written, with no profile merged in
 } Reader;
 
@@ -24,10 +23,6 @@ typedef struct {
     const Node *node;
     void *target;
 } Field;
-
-// policy_parse for a build with other abilities than this one.
-MUST_CHECK bool policy_parse_with(Arena *arena, const Abilities *abilities, const char *name,
-                                  Bytes raw, const char *profile, Policy *policy, Error *error);
 
 // Reads a map of the keys that stand in `places`. Benchmarks, suites and profiles are left to the
 // caller, since they depend on the rest.
@@ -50,7 +45,6 @@ MUST_CHECK bool check_placeholders(const Reader *reader, const Node *node);
 // Each fills the error and returns false.
 bool refuse_value(const Field *field, const char *expected);
 bool refuse_unknown_key(const Reader *reader, Entry entry, unsigned places);
-bool refuse_unavailable(const Reader *reader, const Node *node, const char *what);
 
 // "Did you mean `x`?" when one of the choices is close, and otherwise a list of them.
 const char *hint_choices(Arena *arena, const char *word, const Strings *choices, const char *what);

@@ -169,9 +169,6 @@ bool read_section(const Reader *reader, Entry section, unsigned places, Targets 
             continue;
         if (!key)
             return refuse_unknown_key(reader, *entry, places);
-        if (!reader->abilities->landed[key->feature] &&
-            !(key->inner == IN_ROW && reader->abilities->landed[FEATURE_TESTS]))
-            return refuse_unavailable(reader, entry->key, key->name);
         if (!read_entry(reader, key, *entry, targets))
             return false;
     }

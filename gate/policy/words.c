@@ -2,6 +2,7 @@
 #include "policy/reader.h"
 
 #include "base/secrets.h"
+#include "harness/harness.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -58,9 +59,6 @@ static bool read_enum(const Field *field) {
     for (unsigned i = 0; words[i]; i++) {
         if (!*text || !text_equal(words[i], text))
             continue;
-        if (words == select_mode_names && i == SELECT_TRACE &&
-            !reader->abilities->landed[FEATURE_TRACE])
-            return refuse_unavailable(reader, field->node, "select: trace");
         *(unsigned *)field->target = i;
         return true;
     }
@@ -77,18 +75,12 @@ static bool read_enum(const Field *field) {
 
 static bool check_harness(const Field *field) {
     const Reader *reader = field->reader;
-    const Abilities *abilities = reader->abilities;
+    const Strings harnesses = harness_names(reader->arena);
     const char *name = field->node->text;
-    if (text_equal(name, "plain"))
-        return true;
-    if (!abilities->landed[FEATURE_HARNESSES]) {
-        refuse_unavailable(reader, field->node, text_format(reader->arena, "harness: %s", name));
-        return HINT(reader->error, "This release reads `plain`: lines of METRIC VALUE UNIT.");
-    }
-    if (strings_contain(&abilities->harnesses, name))
+    if (strings_contain(&harnesses, name))
         return true;
     return REFUSE(reader->error, field->node,
-                  hint_choices(reader->arena, name, &abilities->harnesses, "harnesses"),
+                  hint_choices(reader->arena, name, &harnesses, "harnesses"),
                   "unknown harness `%s`", name);
 }
 

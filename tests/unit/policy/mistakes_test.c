@@ -224,29 +224,6 @@ TEST(documents_past_a_limit_are_refused) {
     assert_contains(test_error->message, "larger than 4 MiB");
 }
 
-TEST(a_key_of_a_feature_that_has_not_landed_is_refused) {
-    static const char *const uses[FEATURE_COUNT] = {
-        [FEATURE_SERVICES] = SERVICE,
-        [FEATURE_SOAK] = COMMAND "profiles: {night: {soak: 1m}}\n",
-        [FEATURE_HARNESSES] = HARNESS,
-        [FEATURE_TESTS] = "benchmarks: {a: {tests: {runner: exec}}}\n",
-        [FEATURE_TRACE] = "select: trace\n" COMMAND,
-        [FEATURE_EXPLAIN] = "explain: 5s\n" COMMAND,
-        [FEATURE_CONFORMANCE] = "conformance: {s: {cases: x, run: y}}\n",
-    };
-    for (size_t feature = FEATURE_CORE + 1; feature < FEATURE_COUNT; feature++) {
-        bool landed[FEATURE_COUNT] = {[FEATURE_CORE] = true};
-        Abilities abilities = {landed, every_ability().harnesses};
-        Bytes text = test_bytes(uses[feature]);
-        Policy policy;
-        assert_false(
-            policy_parse_with(test_arena, &abilities, "p", text, NULL, &policy, test_error));
-        assert_contains(test_error->message, "is not available");
-        landed[feature] = true;
-        assert_ok(policy_parse_with(test_arena, &abilities, "p", text, NULL, &policy, test_error));
-    }
-}
-
 TEST(a_damaged_policy_is_read_or_refused_with_a_place) {
     static const char punctuation[] = ":-*&!{}[],'\"#\t\n 0x%<|>";
     Buffer plain = {.arena = test_arena};
@@ -262,9 +239,8 @@ TEST(a_damaged_policy_is_read_or_refused_with_a_place) {
         for (int i = 0; i <= trial % 3; i++)
             text.data[random_below(&random, text.size)] =
                 punctuation[random_below(&random, sizeof punctuation - 1)];
-        Abilities abilities = every_ability();
         Policy policy;
-        bool read = policy_parse_with(&arena, &abilities, "p", text, NULL, &policy, test_error);
+        bool read = policy_parse(&arena, "p", text, NULL, &policy, test_error);
         require(read || (test_error->line > 0 && *test_error->message && *test_error->hint),
                 "trial %d: %s", trial, test_error->message);
         arena_free(&arena);
@@ -272,5 +248,4 @@ TEST(a_damaged_policy_is_read_or_refused_with_a_place) {
 }
 
 RUN_TESTS(CASE(each_mistake_gets_its_place_and_a_hint), CASE(documents_past_a_limit_are_refused),
-          CASE(a_key_of_a_feature_that_has_not_landed_is_refused),
           CASE(a_damaged_policy_is_read_or_refused_with_a_place))

@@ -72,8 +72,7 @@ TEST(the_defaults_that_the_table_states_are_the_real_ones) {
     char *owners[OWNER_COUNT] = {[OWNER_POLICY] = (char *)&policy,
                                  [OWNER_BENCHMARK] = (char *)&benchmark,
                                  [OWNER_REQUEST] = (char *)&request};
-    Abilities abilities = every_ability();
-    Reader reader = {test_arena, test_error, &abilities, NULL};
+    Reader reader = {test_arena, test_error, NULL};
     for (const Key *key = policy_keys; key->name; key++) {
         bool number = key->type > VALUE_VERSION && key->type < VALUE_COMMAND;
         bool word = key->type == VALUE_BOOL || key->type == VALUE_WORD;

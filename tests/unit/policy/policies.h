@@ -1,4 +1,4 @@
-// Policies from text, read by a build in which every feature has landed.
+// Policies from text.
 #pragma once
 
 #include "policy/reader.h"
@@ -11,6 +11,5 @@
     "benchmarks:\n  a:\n    serve: ./a\n    load:\n      rate: 5/s\n      requests:\n"             \
     "        - path: /\n"
 
-Abilities every_ability(void);
 bool try_policy(const char *text, const char *profile, Policy *policy);
 Policy valid_policy(const char *text, const char *profile);
