@@ -28,8 +28,10 @@ COMMAND_LIST := $(BUILD)/generated/commands.inc
 
 all: $(BUILD)/perfgate ## build build/perfgate
 
-$(BUILD)/perfgate: $(MAIN) $(ARCHIVE)
-	$(LINK) -o $@ $^ $(LIBRARY_LIBS)
+# From the objects, since an archive would hide two functions of one name.
+$(BUILD)/perfgate: $(OBJECTS)
+	@echo "  LD $@"
+	@$(LINK) -o $@ $^ $(LIBRARY_LIBS)
 
 $(ARCHIVE): $(filter-out $(MAIN),$(OBJECTS))
 	@rm -f $@

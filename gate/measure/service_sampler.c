@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 static void *take_readings(void *context) {
-    Sampler *sampler = context;
+    ServiceSampler *sampler = context;
     struct pollfd stop = {.fd = sampler->stop_fd, .events = POLLIN};
     while (sampler->count < sampler->limit) {
         double due = sampler->started + ((double)sampler->count + 0.5) * sampler->step;
@@ -27,8 +27,9 @@ static void *take_readings(void *context) {
     return NULL;
 }
 
-bool sampler_start(Sampler *sampler, const Fleet *fleet, double step, size_t limit, Error *error) {
-    *sampler = (Sampler){
+bool service_sampler_start(ServiceSampler *sampler, const Fleet *fleet, double step, size_t limit,
+                           Error *error) {
+    *sampler = (ServiceSampler){
         .step = step, .limit = limit, .started = clock_now(), .stop_fd = eventfd(0, EFD_CLOEXEC)};
     if (sampler->stop_fd < 0)
         return FAIL_ERRNO(error, "cannot watch the servers");
@@ -44,7 +45,7 @@ bool sampler_start(Sampler *sampler, const Fleet *fleet, double step, size_t lim
     return FAIL_ERRNO(error, "cannot watch the servers");
 }
 
-void sampler_stop(Sampler *sampler) {
+void service_sampler_stop(ServiceSampler *sampler) {
     eventfd_write(sampler->stop_fd, 1);
     pthread_join(sampler->thread, NULL);
     close(sampler->stop_fd);

@@ -11,14 +11,14 @@ typedef struct {
     double step;  // seconds
     size_t limit; // of readings
     TreeUsage *readings[ARM_COUNT];
-    size_t count; // taken, each in the middle of its step; read it after sampler_stop
+    size_t count; // taken, each in the middle of its step; read it after service_sampler_stop
 
     pid_t keepers[ARM_COUNT]; // 0 for an arm that is not up
     double started;
     int stop_fd;
     pthread_t thread;
-} Sampler;
+} ServiceSampler;
 
-MUST_CHECK bool sampler_start(Sampler *sampler, const Fleet *fleet, double step, size_t limit,
-                              Error *error);
-void sampler_stop(Sampler *sampler);
+MUST_CHECK bool service_sampler_start(ServiceSampler *sampler, const Fleet *fleet, double step,
+                                      size_t limit, Error *error);
+void service_sampler_stop(ServiceSampler *sampler);

@@ -30,7 +30,7 @@ static void observe(void *context, const Observation *observation) {
                          observation->finished, &soak->reported);
 }
 
-static void add_series(Soak *soak, Arm arm, const Sampler *sampler) {
+static void add_series(Soak *soak, Arm arm, const ServiceSampler *sampler) {
     enum { LATENCY, THROUGHPUT, ERRORS, MEMORY, DESCRIPTORS, THREADS };
     Series series[] = {
         {.name = "latency", .unit = UNIT_SECONDS},
@@ -77,14 +77,14 @@ static bool load_and_watch(Soak *soak, Fleet *fleet, Error *error) {
             timeline_make(soak->scratch, soak->warmup, soak->requests, soak->window, rate);
     }
     soak->reported = 0;
-    Sampler sampler;
-    if (!sampler_start(&sampler, fleet, (double)soak->window / rate,
-                       (size_t)(soak->requests / soak->window), error))
+    ServiceSampler sampler;
+    if (!service_sampler_start(&sampler, fleet, (double)soak->window / rate,
+                               (size_t)(soak->requests / soak->window), error))
         return false;
     LoadPlan plan = {
         .first = soak->warmup, .count = soak->requests, .observe = observe, .context = soak};
     bool ok = fleet_load(fleet, plan, report, error);
-    sampler_stop(&sampler);
+    service_sampler_stop(&sampler);
     if (!ok || !fleet_stop(fleet, error))
         return false;
     for (Server *server = fleet->servers; server < fleet->servers + fleet->count; server++) {

@@ -25,7 +25,7 @@ static const char *health(Arena *arena, const Trends *trends) {
 
 // What is not a fault, but explains the figures.
 static Strings remarks(Arena *arena, const Trend *trend) {
-    const Profile *profile = &trend->profile;
+    const SeriesProfile *profile = &trend->profile;
     Strings found = {0};
     if (profile->warmup)
         VEC_PUSH(arena, &found,

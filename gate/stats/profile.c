@@ -120,7 +120,7 @@ static double *without_outliers(Arena *arena, const double *values, size_t count
 }
 
 // A step that is a small part of a steady climb is one stair of it.
-static void read_stairs(const ShapeInput *blocks, int settled, Profile *profile) {
+static void read_stairs(const ShapeInput *blocks, int settled, SeriesProfile *profile) {
     Symptom *step = &profile->worse[PATTERN_STEP];
     const size_t count = (size_t)(blocks->count - settled);
     const LineFit line = stats_fit_line(blocks->times + settled, blocks->values + settled, count);
@@ -138,7 +138,7 @@ static void read_stairs(const ShapeInput *blocks, int settled, Profile *profile)
     step->found = false;
 }
 
-static void read_shape(Arena *arena, const ProfileInput *input, Profile *profile) {
+static void read_shape(Arena *arena, const ProfileInput *input, SeriesProfile *profile) {
     static const Pattern patterns[FAMILY_COUNT] = {[FAMILY_TREND] = PATTERN_GROWTH,
                                                    [FAMILY_STEP] = PATTERN_STEP,
                                                    [FAMILY_BUMP] = PATTERN_SURGE};
@@ -201,7 +201,7 @@ static Symptom lone_rise(const ProfileInput *floors) {
 }
 
 // Too few teeth for a curve: the floor grows if a line says so, and its later half agrees.
-static void read_few_floors(const ProfileInput *floors, double depth, Profile *profile) {
+static void read_few_floors(const ProfileInput *floors, double depth, SeriesProfile *profile) {
     const size_t count = floors->count, half = (count - 1) / 2;
     profile->worse[PATTERN_STEP] = lone_rise(floors);
     if (count < 2 || profile->worse[PATTERN_STEP].found)
@@ -217,17 +217,17 @@ static void read_few_floors(const ProfileInput *floors, double depth, Profile *p
             .found = true, .last = count - 1, .level = level, .size = size, .rate = whole.slope};
 }
 
-static Profile profile_upward(Arena *arena, const ProfileInput *input, int depth);
+static SeriesProfile profile_upward(Arena *arena, const ProfileInput *input, int depth);
 
 // NOLINTNEXTLINE(misc-no-recursion): minor collections ride on the teeth of major ones
-static Profile profile_floor(Arena *arena, const ProfileInput *input, const Sawtooth *sawtooth,
-                             int depth) {
+static SeriesProfile profile_floor(Arena *arena, const ProfileInput *input,
+                                   const Sawtooth *sawtooth, int depth) {
     ProfileInput floors = *input;
     floors.times = sawtooth->times.items;
     floors.values = sawtooth->floors.items;
     floors.count = sawtooth->floors.count;
     floors.accumulates = floors.fills_slowly = true;
-    Profile profile = {0};
+    SeriesProfile profile = {0};
     if (floors.count < FEW_TEETH)
         read_few_floors(&floors, sawtooth->depth, &profile);
     else
@@ -249,13 +249,13 @@ static Profile profile_floor(Arena *arena, const ProfileInput *input, const Sawt
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static Profile profile_upward(Arena *arena, const ProfileInput *input, int depth) {
+static SeriesProfile profile_upward(Arena *arena, const ProfileInput *input, int depth) {
     Sawtooth sawtooth;
     if (depth < 2 &&
         stats_find_sawtooth(arena, input->times, input->values, input->count, &sawtooth))
         return profile_floor(arena, input, &sawtooth, depth);
 
-    Profile profile = {0};
+    SeriesProfile profile = {0};
     double *values = arena_copy(arena, input->values, input->count * sizeof *values);
     const Spikes spikes = stats_take_spikes(input->times, values, input->count);
     profile.worse[PATTERN_SPIKES] = (Symptom){.found = spikes.count > 0,
@@ -278,9 +278,9 @@ static void negate(Symptom *symptom) {
     symptom->rate = -symptom->rate;
 }
 
-Profile stats_profile(const ProfileInput *input) {
+SeriesProfile stats_profile(const ProfileInput *input) {
     if (input->count < PROFILE_LEAST_POINTS)
-        return (Profile){0};
+        return (SeriesProfile){0};
     Arena scratch = {0};
     ProfileInput upward = *input;
     if (input->higher_is_better) {
@@ -289,7 +289,7 @@ Profile stats_profile(const ProfileInput *input) {
             negated[i] = -input->values[i];
         upward.values = negated;
     }
-    Profile profile = profile_upward(&scratch, &upward, 0);
+    SeriesProfile profile = profile_upward(&scratch, &upward, 0);
     for (Pattern pattern = 0; input->higher_is_better && pattern < PATTERN_COUNT; pattern++) {
         negate(&profile.worse[pattern]);
         negate(&profile.better[pattern]);

@@ -34,7 +34,7 @@ typedef struct {
     double noise;  // the deviation of the level around its curve
     Symptom worse[PATTERN_COUNT];
     Symptom better[PATTERN_COUNT]; // growth and steps in the good direction
-} Profile;
+} SeriesProfile;
 
 // A series of fewer than PROFILE_LEAST_POINTS shows nothing.
-Profile stats_profile(const ProfileInput *input);
+SeriesProfile stats_profile(const ProfileInput *input);

@@ -14,7 +14,7 @@ typedef struct {
 
     LineFit line; // over all points
     Indexes change_points;
-    Profile profile;
+    SeriesProfile profile;
     Findings findings;
 } Trend;
 typedef VEC(Trend) Trends;

@@ -388,8 +388,8 @@ script() {
 
 @test "run measures only the tests that are reached, new ones too, and reports the rest" {
     script test_far : && script test_near 'cat data' && touch data
-    policy 'rounds: 2' 'max_rounds: 2' 'confidence: 50%' 'floor: 10s' 'warmup: 1' <<'END'
-  unit: {tests: {runner: exec, match: ["test_*"], iterations: 1, repetitions: 1}}
+    policy 'rounds: 2' 'max_rounds: 2' 'confidence: 50%' 'warmup: 1' <<'END'
+  unit: {floor: 10s, tests: {runner: exec, match: ["test_*"], iterations: 1, repetitions: 1}}
 END
     commit
     echo more >data && script test_new :

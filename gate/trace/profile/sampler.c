@@ -184,7 +184,11 @@ static void ask_for_sample(Sampler *sampler, Thread *thread, size_t running) {
         thread->stopping = true;
         VEC_PUSH(sampler->arena, &sampler->stopping, thread);
     } else if (errno != ESRCH) {
-        sampler->watch.refusal = errno;
+        int refusal = errno;
+        // A thread that has just ended is refused too.
+        ThreadStatus status;
+        if (thread_status(thread->id, &status) && status.state != 'Z' && status.state != 'X')
+            sampler->watch.refusal = refusal;
         take_cost(thread);
     }
 }
