@@ -110,7 +110,7 @@ void explain_regressions(Arena *arena, const Plan *plan, Arms *arms, double dead
                               .deadline = clock_now() + plan->policy.explain_budget,
                               .least_share = LEAST_SAVED_SHARE,
                               .events = events};
-    if (deadline)
+    if (deadline > 0)
         request.deadline = fmin(request.deadline, deadline);
     for (size_t i = 0; i < regressions.count && i < MOST_EXPLAINED && !interrupt_signal(); i++)
         explain_one(arena, plan, result, &request, &regressions.items[i]);

@@ -250,12 +250,13 @@ bool loopback_wait(Loopback *loopback, double until, const AnswerSink *sink, Err
     int count = sleep_for_events(loopback, first_deadline(loopback, until), events);
     if (count < 0 && errno != EINTR)
         return FAIL_ERRNO(error, "the load generator cannot wait for answers");
+    // Taken first, so that no timer acts on an answer that came in while these were handled.
+    double now = clock_now();
     for (int i = 0; i < count; i++) {
         uint64_t data = events[i].data.u64;
         if (data >> 32 != NO_PEER)
             drive(&loopback->peers[data >> 32], (int)(data & UINT32_MAX), events[i].events, sink);
     }
-    double now = clock_now();
     for (Peer *peer = loopback->peers; peer < loopback->peers + LOOPBACK_PEER_LIMIT; peer++) {
         if (peer->curl_due <= now)
             drive(peer, CURL_SOCKET_TIMEOUT, 0, sink);

@@ -120,14 +120,15 @@ static double *without_outliers(Arena *arena, const double *values, size_t count
 }
 
 // A step that is a small part of a steady climb is one stair of it.
-static void read_stairs(const ShapeInput *blocks, int settled, SeriesProfile *profile) {
+static bool read_stairs(const ShapeInput *blocks, int settled, SeriesProfile *profile) {
     Symptom *step = &profile->worse[PATTERN_STEP];
     const size_t count = (size_t)(blocks->count - settled);
     const LineFit line = stats_fit_line(blocks->times + settled, blocks->values + settled, count);
     const double size = line.slope * (blocks->times[blocks->count - 1] - blocks->times[settled]);
     if (!step->found || profile->worse[PATTERN_GROWTH].found || line.r2 < STEADY_CLIMB ||
         size < 2 * step->size)
-        return;
+        return false;
+    profile->warmup = settled ? profile->warmup : 0;
     profile->worse[PATTERN_GROWTH] =
         (Symptom){.found = true,
                   .first = profile->warmup,
@@ -135,7 +136,8 @@ static void read_stairs(const ShapeInput *blocks, int settled, SeriesProfile *pr
                   .level = line.intercept + line.slope * blocks->times[settled],
                   .size = size,
                   .rate = line.slope};
-    step->found = false;
+    step->found = profile->worse[PATTERN_SURGE].found = false;
+    return true;
 }
 
 static void read_shape(Arena *arena, const ProfileInput *input, SeriesProfile *profile) {
@@ -177,7 +179,9 @@ static void read_shape(Arena *arena, const ProfileInput *input, SeriesProfile *p
             sharpen_step(input, input->count / count, &symptom);
         (term->size > 0 ? profile->worse : profile->better)[patterns[family]] = symptom;
     }
-    read_stairs(&blocks, settled, profile);
+    // The first stairs can pass for a long start-up.
+    if (!read_stairs(&blocks, settled, profile) && settled > blocks.count / 3)
+        read_stairs(&blocks, 0, profile);
 }
 
 // The one rise that dwarfs all other moves of the floor, if a tooth on each side bears it out.

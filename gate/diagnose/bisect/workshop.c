@@ -220,7 +220,7 @@ bool workshop_compare(Workshop *workshop, const char *base, const char *revision
     }
     if (!measure(workshop, builds[1], builds[0], comparison, error))
         return false;
-    if (workshop->request->deadline && clock_now() >= workshop->request->deadline) {
+    if (workshop->request->deadline > 0 && clock_now() >= workshop->request->deadline) {
         error_set(error, ERROR_MEASUREMENT, "--deadline passed before the search was done");
         return HINT(
             error,

@@ -102,7 +102,7 @@ bool inquiry_add_pair(Inquiry *inquiry, Error *error) {
 bool inquiry_has_time(const Inquiry *inquiry) {
     double end = clock_now() + 1.2 * inquiry->pair_seconds, deadline = inquiry->request->deadline;
     size_t pairs = inquiry->evidence.pairs.count;
-    return (!deadline || end < deadline) && pairs < MOST_PAIRS &&
+    return (deadline == 0 || end < deadline) && pairs < MOST_PAIRS &&
            (pairs < ENOUGH_PAIRS || end < inquiry->started + PATIENCE);
 }
 

@@ -61,7 +61,7 @@ static bool check_row(const Runner *runner, Arm arm, const ArmRun *run, Error *e
 static bool check_sample(const Runner *runner, Arm arm, const Sample *sample, Error *error) {
     if (sample->end == SAMPLE_MEASURED)
         return true;
-    if (runner->deadline && clock_now() >= runner->deadline)
+    if (runner->deadline > 0 && clock_now() >= runner->deadline)
         return FAIL(error, ERROR_MEASUREMENT, "time ran out before %s could be profiled",
                     runner->benchmark->name);
     bool is_plain = runner->recorders[arm].kind == RECORD_PLAIN;

@@ -66,8 +66,7 @@ TEST(says_sizes_in_the_users_terms) {
     assert_string_equal(message_of(analyse(memory, climbs)),
                         "rss (MiB) grows +38.0 MiB/h, from 200 MiB to 238 MiB (+19.0%); it reaches "
                         "the limit of 580 MiB in 9.0 h");
-    assert_contains(message_of(analyse(subject_named("rss_mb"), climbs)),
-                    "+38.0 MB/h, from 200 MB");
+    assert_contains(message_of(analyse(subject_named("rss_mb"), climbs)), "+38 MB/h, from 200 MB");
     assert_string_equal(message_of(analyse(subject_named("p99_ms"), pauses)),
                         "p99_ms spikes from 10.0 ms to 90.0 ms (+800%), 12 times, every 5.0 min");
     assert_contains(message_of(analyse(subject_named("req/s"), surges)),
