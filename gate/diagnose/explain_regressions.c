@@ -83,14 +83,13 @@ static void explain_one(Arena *arena, const Plan *plan, const Result *run, Expla
     double needed = kind == KIND_COMMAND || kind == KIND_HARNESS ? ROUNDS_NEEDED * round : 0;
     Explanation *explanation = ARENA_NEW(arena, Explanation);
     Error error;
-    if (kind == KIND_HARNESS && round < ARM_COUNT * LEAST_HARNESS_SECONDS)
-        event_note(request->events, "%s: %s", result->name, NOTHING_TO_PROFILE);
-    else if (clock_now() + needed >= request->deadline)
+    bool too_brief = kind == KIND_HARNESS && round < ARM_COUNT * LEAST_HARNESS_SECONDS;
+    if (!too_brief && clock_now() + needed >= request->deadline)
         warn_unexplained(arena, plan, result,
                          "profiling it would take longer than `explain` allows");
-    else if (explain(arena, request, explanation, &error))
+    else if (!too_brief && explain(arena, request, explanation, &error))
         result->explanation = explanation;
-    else if (text_equal(error.message, NOTHING_TO_PROFILE))
+    else if (too_brief || text_equal(error.message, NOTHING_TO_PROFILE))
         event_note(request->events, "%s: %s", result->name, NOTHING_TO_PROFILE);
     else
         warn_unexplained(arena, plan, result, error.message);

@@ -137,8 +137,9 @@ static void read_name_line(Go *go, char **line) {
     size_t size = strcspn(name, " \t");
     bool tabbed = name[size + strspn(name + size, " ")] == '\t';
     word_next(line);
+    bool has_rest = **line != '\0';
     char *figures = find_figures(*line);
-    if (!figures && !tabbed && **line)
+    if (!figures && !tabbed && has_rest)
         return;
     settle_running(go, "it ended without figures");
     go->reading->closed = false;

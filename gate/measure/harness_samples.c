@@ -12,7 +12,7 @@ typedef struct {
     const char *format;
     Strings expected; // the rows that the base gave
     Map base_indexes;
-    const Rows *base_rows;
+    Rows base_rows;
     bool base_closed;
 } Reader;
 
@@ -60,16 +60,17 @@ static void name_folders(const Reader *reader, Arm arm, Rows *rows) {
 static void align_main_figures(const Reader *reader, Rows *rows) {
     VEC_EACH (row, rows) {
         size_t index;
-        if (!row->name || row->error || !map_find(&reader->base_indexes, row->name, &index))
+        if (!row->name || row->error || !reader->base_rows.items ||
+            !map_find(&reader->base_indexes, row->name, &index))
             continue;
-        const Row *base = &reader->base_rows->items[index];
+        const Row *base = &reader->base_rows.items[index];
         if (!base->error && !row_find_figure(row, base->figures.items[0].name))
             row->figures.items[0].name = base->figures.items[0].name;
     }
 }
 
 static void remember_base(Reader *reader, const Rows *rows, bool closed) {
-    reader->base_rows = rows;
+    reader->base_rows = *rows;
     reader->base_closed = closed;
     for (size_t i = 0; i < rows->count && rows->items[i].name; i++) {
         VEC_PUSH(reader->arena, &reader->expected, rows->items[i].name);

@@ -126,10 +126,10 @@ static bool is_timed(void *function) {
 
 static void write_trees(void);
 
-// A service is ended by SIGTERM, which runs no destructors.
+// A service is ended by SIGTERM, which runs no destructors. Writing is not safe in a handler:
+// should it block, the SIGKILL that follows costs one profile and nothing else.
 static void write_and_terminate(int number) {
-    write_trees(); // NOLINT(bugprone-signal-handler): the process is ending
-    (void)signal(number, SIG_DFL);
+    write_trees();
     (void)raise(number);
 }
 
@@ -145,7 +145,10 @@ static Tree *make_tree(void) {
     }
     struct sigaction action;
     if (!tree->next && sigaction(SIGTERM, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
-        (void)signal(SIGTERM, write_and_terminate);
+        sigaction(
+            SIGTERM,
+            &(struct sigaction){.sa_handler = write_and_terminate, .sa_flags = (int)SA_RESETHAND},
+            NULL);
     return own_tree = tree;
 }
 

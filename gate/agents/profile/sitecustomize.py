@@ -137,8 +137,8 @@ class Sampler:
     def sample_workers(self, frames: dict[int, FrameType]) -> int:
         total = 0
         for ident, thread in list(getattr(sys.modules.get("threading"), "_active", {}).items()):
-            tid = getattr(thread, "native_id", None)
-            if ident not in frames or tid in (None, os.getpid()):
+            tid: int = getattr(thread, "native_id", None) or 0
+            if ident not in frames or tid in (0, os.getpid()):
                 continue
             try:
                 cpu = time.clock_gettime_ns((~tid << 3) | 6)  # Linux's clock for one thread

@@ -59,7 +59,8 @@ static double slowdown(Source *source, Arm arm, size_t position) {
     case NOISE_ZEROS:
         return random_below(random, 5) ? own : 0;
     case NOISE_FORKS:
-        return source->forks->items[random_below(random, source->forks->count)];
+        return source->forks ? source->forks->items[random_below(random, source->forks->count)]
+                             : (double)NAN;
     default:
         return own;
     }
