@@ -6,6 +6,9 @@
 
 #include <git2.h>
 
+#define LIBGIT2_AT_LEAST(major, minor)                                                             \
+    (LIBGIT2_VER_MAJOR * 100 + LIBGIT2_VER_MINOR >= (major)*100 + (minor))
+
 #define ID_DIGITS 40
 #define TREE_DEPTH_LIMIT 512
 #define FILE_COUNT_LIMIT 5000000
@@ -43,6 +46,12 @@ Repo *repo_open_nested(Repo *owner, const char *path, const char *prefix);
 NEVER_NULL const char *repo_common_path(Arena *arena, const Repo *repo, const char *name);
 // NULL when it is not set.
 const char *repo_setting(Arena *arena, const Repo *repo, const char *name);
+
+// loose_guard.c
+
+// Once, before any repository is opened; then for each.
+void loose_guard_prepare(void);
+MUST_CHECK bool loose_guard_install(Repo *repo);
 
 // ownership.c
 

@@ -10,9 +10,6 @@
 #include <sanitizer/lsan_interface.h>
 #endif
 
-#define LIBGIT2_AT_LEAST(major, minor)                                                             \
-    (LIBGIT2_VER_MAJOR * 100 + LIBGIT2_VER_MINOR >= (major)*100 + (minor))
-
 const char *git_reason(void) {
     const git_error *last = git_error_last();
     return last && last->message ? last->message : "no reason given";
@@ -35,6 +32,7 @@ static void start_without_certificates(void) {
 
 static void start_library(void) {
     start_without_certificates();
+    loose_guard_prepare();
 #if LIBGIT2_AT_LEAST(1, 3)
     // None of these changes how objects and references are read.
     const char *extensions[] = {"worktreeconfig", "partialclone", "preciousobjects",
@@ -134,11 +132,12 @@ static Repo *wrap(git_repository *git, const char *prefix) {
     repo->arena = arena;
     repo->git = git;
     arena_defer(&repo->arena, release_git, git);
-    if (git_repository_odb(&repo->objects, git) != 0) {
+    bool readable = git_repository_odb(&repo->objects, git) == 0;
+    arena_defer(&repo->arena, release_objects, repo->objects);
+    if (!readable || !loose_guard_install(repo)) {
         repo_close(repo);
         return NULL;
     }
-    arena_defer(&repo->arena, release_objects, repo->objects);
     const char *workdir = git_repository_workdir(git);
     const char *root = workdir ? workdir : git_repository_path(git);
     size_t length = strlen(root);

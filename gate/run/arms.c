@@ -215,6 +215,9 @@ static bool make_sites(Builder *builder, Error *error) {
     Arms *arms = builder->arms;
     if (!scratch_open(builder->arena, &arms->scratch, error))
         return false;
+    if (folder_is_noexec(arms->scratch.path))
+        event_note(builder->events, "warning: the scratch folder is mounted noexec, so no program "
+                                    "in it can run; set TMPDIR to another");
     EACH_ARM (arm) {
         if (!scratch_site(builder->arena, &arms->scratch, arm, builder->plan->root,
                           &arms->sites[arm], error))

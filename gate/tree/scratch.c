@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define NAME_START "perfgate-"
@@ -58,9 +59,21 @@ static void clear_abandoned(const char *parent) {
     arena_free(&arena);
 }
 
+bool folder_is_noexec(const char *path) {
+    struct statvfs system;
+    return statvfs(path, &system) == 0 && system.f_flag & ST_NOEXEC;
+}
+
+// Hardened machines mount /tmp so that nothing in it can run.
+static const char *default_parent(void) {
+    bool elsewhere =
+        folder_is_noexec("/tmp") && !folder_is_noexec("/var/tmp") && access("/var/tmp", W_OK) == 0;
+    return elsewhere ? "/var/tmp" : "/tmp";
+}
+
 bool scratch_open(Arena *arena, Scratch *scratch, Error *error) {
     const char *wanted = getenv("TMPDIR");
-    wanted = wanted && *wanted ? wanted : "/tmp";
+    wanted = wanted && *wanted ? wanted : default_parent();
     // Without links in it, so that it is the path that builds see and write into their files.
     char *parent = realpath(wanted, NULL);
     char *path = path_join(arena, parent ? parent : wanted, NAME_TEMPLATE);

@@ -9,6 +9,9 @@ typedef struct {
     int lock;         // held while the run lives, so that a later run can tell a dead one's folder
 } Scratch;
 
+// Whether its file system forbids running programs. Scripts for an interpreter still work there.
+bool folder_is_noexec(const char *path);
+
 // Makes the folder, and clears those that killed runs of this user left behind.
 MUST_CHECK bool scratch_open(Arena *arena, Scratch *scratch, Error *error);
 
