@@ -87,9 +87,14 @@ Figure *reading_add_extra(Reading *reading, Row *row, const char *name, double v
         .better = term->better,
     };
     figure.name = name ? find_term(reading, name)->text : name_for_unit(figure.unit);
-    if (row->error || !isfinite(figure.value) || row->figures.count == MOST_FIGURES ||
-        row_find_figure(row, figure.name))
+    if (row->error || !isfinite(figure.value) || row_find_figure(row, figure.name))
         return NULL;
+    if (row->figures.count == MOST_FIGURES) {
+        reading_fail_row(
+            reading, row,
+            text_format(reading->scratch, "it has more than %d figures", MOST_FIGURES));
+        return NULL;
+    }
     make_room(reading, row);
     *reading->spare = figure;
     row->figures.capacity = ++row->figures.count;

@@ -186,6 +186,14 @@ TEST(a_k6_trend_does_not_swap_a_bad_mean_for_its_median) {
                 "a ! its figure is missing or not a finite number\n");
 }
 
+TEST(a_row_with_too_many_figures_fails_and_loses_none_unsaid) {
+    const char *line = "BenchmarkA 1 5 ns/op";
+    for (int i = 0; i < 500; i++)
+        line = text_format(test_arena, "%s 1 unit%d", line, i);
+    expect_rows("go", text_format(test_arena, "%s\n", line),
+                "BenchmarkA ! it has more than 500 figures\n");
+}
+
 TEST(xml_declares_no_entities) {
     const char *secret = path_join(test_arena, test_folder(), "outside.txt");
     assert_ok(file_write(secret, "outside", strlen("outside"), test_error));
@@ -316,8 +324,10 @@ RUN_TESTS(CASE(each_form_reads_the_same_named_detected_among_logs_and_from_windo
           CASE(no_break_spaces_are_blanks_unless_they_group_digits),
           CASE(json_on_one_line_may_quote_numbers_but_not_be_broken),
           CASE(output_that_passed_through_another_tool_reads_the_same),
-          CASE(a_k6_trend_does_not_swap_a_bad_mean_for_its_median), CASE(xml_declares_no_entities),
-          CASE(go_names_are_the_same_on_any_machine), CASE(a_go_package_that_fails_is_a_failed_row),
+          CASE(a_k6_trend_does_not_swap_a_bad_mean_for_its_median),
+          CASE(a_row_with_too_many_figures_fails_and_loses_none_unsaid),
+          CASE(xml_declares_no_entities), CASE(go_names_are_the_same_on_any_machine),
+          CASE(a_go_package_that_fails_is_a_failed_row),
           CASE(benchmarks_named_like_aggregates_are_kept),
           CASE(failures_on_the_console_join_a_results_file),
           CASE(commands_are_narrowed_only_where_that_is_safe),
