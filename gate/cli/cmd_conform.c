@@ -31,6 +31,11 @@ static bool sweep_plan(Cli *cli, Gate *gate, const char *out, Error *error) {
         return false;
     record->result.profile = cli_text(cli, "profile");
     record->result.repeat = repeat_sweep(cli, gate->plan);
+    const char *edit = plan_left_out_edit(cli->arena, gate->plan);
+    if (edit)
+        event_note(&cli->events,
+                   "warning: uncommitted work, such as %s, is left out; --worktree sweeps it",
+                   edit);
     bool ok = gate_measure(gate, error);
     gate_close(gate);
     return cli_finish_run(cli, record, ok, error);

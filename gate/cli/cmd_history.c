@@ -47,12 +47,16 @@ static bool add(Cli *cli, Arena *arena, Error *error) {
     if (!open_history(cli, arena, ACCESS_CREATE, &database, error))
         return false;
     size_t counts[NOT_ADDED_EMPTY + 1] = {0};
-    for (size_t i = 1; i < cli->operands.count; i++) {
+    Strings runs = {0};
+    for (size_t i = 1; i < cli->operands.count; i++)
+        if (!result_list_runs(arena, cli->operands.items[i], &runs, error))
+            return false;
+    VEC_EACH (run, &runs) {
         Addition addition;
-        if (!add_run(&database, cli->operands.items[i], &addition, error))
+        if (!add_run(&database, *run, &addition, error))
             return false;
         if (addition == NOT_ADDED_EMPTY)
-            event_note(&cli->events, "%s was left out: it has no figures", cli->operands.items[i]);
+            event_note(&cli->events, "%s was left out: it has no figures", *run);
         counts[addition]++;
     }
     if (!database_commit(&database, error))

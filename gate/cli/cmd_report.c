@@ -1,3 +1,4 @@
+#include "base/files.h"
 #include "cli/output.h"
 #include "model/result_file.h"
 #include "report/format.h"
@@ -6,11 +7,12 @@
 
 static const CliOption options[] = {
     {"format", "text|markdown|html|junit|csv|prometheus", "what to print (default text)", false},
+    {"out", "FILE", "write it to this file", false},
     {0},
 };
 
 static bool run_report(Cli *cli, Error *error) {
-    const char *name = cli_text(cli, "format");
+    const char *name = cli_text(cli, "format"), *path = cli_text(cli, "out");
     const ReportFormat *format = NULL;
     Result result;
     if (!report_format_find(name ? name : "text", &format, error) ||
@@ -18,17 +20,19 @@ static bool run_report(Cli *cli, Error *error) {
         return false;
     if (overview_of(cli->arena, &result).verdict != result.verdict)
         result_conclude(cli->arena, &result);
-    if (cli->json && !name) {
+    if (cli->json && !name && !path) {
         cli_print_json_text(cli, result_to_json(cli->arena, &result));
         return true;
     }
     Buffer report = {.arena = cli->arena};
-    if (text_equal(format->name, "text") && !cli->json)
+    if (text_equal(format->name, "text") && !cli->json && !path)
         report_text(&report, &result, cli_colour());
     else
         format->render(&report, &result);
+    if (path && !file_replace(path, buffer_text(&report), report.size, error))
+        return false;
     if (!cli->json) {
-        cli_print(buffer_text(&report));
+        cli_print(path ? "" : buffer_text(&report));
         return true;
     }
     cJSON *document = json_new_object(cli->arena);

@@ -53,6 +53,11 @@ static void conclude(Arena *arena, const Inquiry *inquiry, const Warnings *warni
     explanation->overhead = is_exact ? overhead_of(inquiry) : NAN;
     causes_describe(arena, &inquiry->blame, is_exact, request->least_share, explanation);
     note_lost_parallelism(arena, inquiry, explanation);
+    if (request->benchmark->kind == KIND_SERVICE && !explanation->causes.count)
+        explanation->summary = text_format(arena,
+                                           "%s A delay that no thread waits out, such as an event "
+                                           "loop's timer, shows in no profile.",
+                                           explanation->summary);
     if (remark)
         explanation->summary = remark;
     VEC_EACH (warning, warnings)

@@ -36,6 +36,14 @@ static FileSeries collect(Arena *arena, const double *times, const double *value
     return series;
 }
 
+// pandas and R number the rows in a first column that has no heading.
+static bool is_row_number(const char *name, const double *values, size_t count) {
+    for (size_t row = 0; row < count; row++)
+        if (values[row] != values[0] + (double)row)
+            return false;
+    return text_equal(name, "column 1") || text_equal(name, "Unnamed: 0");
+}
+
 static bool add_series(Arena *arena, Table *table, const TimeColumn *times, DecimalMark mark,
                        SeriesFile *file, Error *error) {
     const size_t count = table->rows.count, *order = order_by_time(arena, times->values, count);
@@ -52,6 +60,8 @@ static bool add_series(Arena *arena, Table *table, const TimeColumn *times, Deci
         }
         if (!table_numbers(arena, table, column, mark, &numbers, error))
             return false;
+        if (times->first_column > column && is_row_number(name, numbers.values, count))
+            continue;
         FileSeries series = collect(arena, times->values, numbers.values, order, count);
         series.name = name;
         series.unit = numbers.unit;

@@ -29,7 +29,9 @@ const MetricResult *benchmark_deciding_metric(const BenchmarkResult *benchmark) 
     VEC_EACH (metric, &benchmark->metrics)
         if (metric->gated && metric->status == benchmark->status)
             return metric;
-    return benchmark->metrics.count ? benchmark->metrics.items : NULL;
+    // When a soak made it red, no metric of the rounds is to be shown as the reason.
+    bool by_soak = benchmark->status == STATUS_REGRESSED && benchmark->findings.count;
+    return benchmark->metrics.count && !by_soak ? benchmark->metrics.items : NULL;
 }
 
 Verdict status_verdict(Status status, Colour inconclusive, Colour removed) {
@@ -118,6 +120,11 @@ static ResultError *unmeasured_error(Arena *arena, const Result *result, const c
     ResultError *error = ARENA_NEW(arena, ResultError);
     *error = (ResultError){error_kind_name(ERROR_MEASUREMENT), message,
                            "allow more time, or measure fewer benchmarks in one job"};
+    VEC_EACH (benchmark, &result->benchmarks)
+        VEC_EACH (warning, &benchmark->warnings)
+            if (benchmark->verdict == VERDICT_NONE && warning->remedy &&
+                text_equal(warning->kind, "rounds_set_aside"))
+                error->hint = warning->remedy;
     VEC_EACH (suite, &result->suites)
         VEC_EACH (one, &suite->cases)
             if (suite->unsettled && one->unjudged)

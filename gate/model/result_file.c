@@ -208,3 +208,22 @@ bool result_load(Arena *arena, const char *path, Result *result, Error *error) {
     arena_free(&scratch);
     return ok;
 }
+
+bool result_is_in(Arena *arena, const char *folder) {
+    return path_exists(path_join(arena, folder, "result.json"));
+}
+
+// A CI system downloads a matrix's artifacts into one folder, each under its own name.
+bool result_list_runs(Arena *arena, const char *path, Strings *runs, Error *error) {
+    Strings names = {0};
+    if (path_is_folder(path) && !result_is_in(arena, path) &&
+        !folder_list(arena, path, &names, error))
+        return false;
+    size_t before = runs->count;
+    VEC_EACH (name, &names)
+        if (result_is_in(arena, path_join(arena, path, *name)))
+            VEC_PUSH(arena, runs, path_join(arena, path, *name));
+    if (runs->count == before)
+        VEC_PUSH(arena, runs, path);
+    return true;
+}

@@ -22,3 +22,8 @@ MUST_CHECK bool result_save(const char *folder, const Result *result, Error *err
 
 // `path` is a run folder or its result.json.
 MUST_CHECK bool result_load(Arena *arena, const char *path, Result *result, Error *error);
+
+bool result_is_in(Arena *arena, const char *folder);
+
+// Appends the run folders inside `path`, or `path` itself when it is a run or holds none.
+MUST_CHECK bool result_list_runs(Arena *arena, const char *path, Strings *runs, Error *error);

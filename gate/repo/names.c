@@ -89,6 +89,8 @@ bool repo_resolve(Arena *arena, Repo *repo, const char *name, const char **commi
         error_set(error, ERROR_REPOSITORY, "'%s' does not name a commit", name);
         return HINT(error, "give a branch, a tag, a commit's id, HEAD~1, tag:GLOB or before:24h");
     }
+    if (text_equal(name, "HEAD"))
+        return fail_missing_objects(repo, "the commit at HEAD", &(Strings){&name, 1, 1}, error);
     error_set(error, ERROR_REPOSITORY, "this repository has no revision '%s'", name);
     return HINT(error, "%s", advice_for_unknown(arena, repo, name));
 }

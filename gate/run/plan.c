@@ -1,6 +1,7 @@
 #include "run/plan.h"
 
 #include "base/clock.h"
+#include "policy/policy.h"
 #include "run/base_choice.h"
 #include "run/plan_steps.h"
 
@@ -155,6 +156,25 @@ bool plan_make(Arena *arena, const PlanOptions *options, const EventSink *events
 void plan_close(Plan *plan) {
     repo_close(plan->repo);
     plan->repo = NULL;
+}
+
+const char *plan_left_out_edit(Arena *arena, const Plan *plan) {
+    Error ignored;
+    Changes changes = {0};
+    bool edited = false;
+    if (plan->candidate.uncommitted || repo_is_bare(plan->repo) ||
+        !text_equal(repo_try_resolve(arena, plan->repo, "HEAD"), plan->candidate.commit) ||
+        !repo_snapshot_worktree(plan->repo, &edited, &ignored) || !edited ||
+        !repo_diff(arena, plan->repo, plan->candidate.commit, REPO_WORKTREE, &changes, &ignored))
+        return NULL;
+    VEC_EACH (change, &changes) {
+        bool exempt = text_equal(change->path, POLICY_FILE_NAME);
+        VEC_EACH (suite, &plan->policy.suites)
+            exempt |= text_equal(change->path, suite->record);
+        if (!exempt)
+            return change->path;
+    }
+    return NULL;
 }
 
 bool plan_item_needs_base(const PlanItem *item) {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Faults at every stage. The candidate is twice as slow, so a green is always wrong.
-# shellcheck disable=SC2016,SC2154 # inner shells expand their own variables; bats sets status
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # inner shells expand their own variables; bats sets status
 
 load helpers
 
@@ -115,6 +115,7 @@ on_tmpfs() {
 }
 
 @test "too few descriptors" {
+    export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 # the leak check needs descriptors itself
     for count in {5..24}; do
         run --separate-stderr bash -c 'exec 3>&- 4>&-; ulimit -n "$1" && exec "$PERFGATE" run' _ "$count"
         expect_none_or_regressed "$count descriptors"
@@ -133,6 +134,7 @@ on_tmpfs() {
 }
 
 @test "each object of the repository, lost or cut short" {
+    export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 # libgit2 1.5 leaks when it meets one
     for object in .git/objects/??/*; do
         mv "$object" ../whole
         gate run

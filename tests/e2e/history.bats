@@ -37,7 +37,7 @@ expect_runs() {
 
 @test "a worsening is red once, with its commits, and so is the next" {
     nights 1 1 1 1 1 1 1.2 1.2 1.2
-    gate history add night/*
+    gate history add night
     gate history changes --dry-run
     expect_status 1
     gate history changes --json

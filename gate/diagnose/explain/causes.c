@@ -232,11 +232,12 @@ static const char *summarise(Arena *arena, const Blame *blame, const Explanation
     const char *place = !first->file  ? ""
                         : first->line ? text_format(arena, " (%s:%d)", first->file, first->line)
                                       : text_format(arena, " (%s)", first->file);
-    return text_format(arena, "%s%s %s %s more per run, %.0f%% of the slowdown%s; its source %s.",
-                       first->function, place, first->waiting ? "waits" : "takes",
-                       quantity_format(arena, first->seconds, UNIT_SECONDS), first->share * 100,
-                       first->waiting ? ", which is waiting, not CPU" : "",
-                       first->source_changed ? "changed" : "did not change");
+    return text_format(
+        arena, "%s%s %s%s %s more per run, %.0f%% of the slowdown%s; its source %s.",
+        first->function, place, blame->suspects.items[0].tentative ? "probably " : "",
+        first->waiting ? "waits" : "takes", quantity_format(arena, first->seconds, UNIT_SECONDS),
+        first->share * 100, first->waiting ? ", which is waiting, not CPU" : "",
+        first->source_changed ? "changed" : "did not change");
 }
 
 void causes_describe(Arena *arena, const Blame *blame, bool counts_calls, double least_share,

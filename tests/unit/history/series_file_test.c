@@ -64,6 +64,7 @@ TEST(reads_clock_times_and_dates) {
         {"date,time,v\n2024-03-01,23:00:00,1\n2024-03-02,01:00:00,2\n", "v: 0=1 7200=2"},
         {"date,v\n45352,1\n45352.5,2\n", "v: 0=1 43200=2 (serial_dates)"},
         {"time,v\n45352,1\n45353,2\n", "v: 45352=1 45353=2 (serial_dates)"},
+        {",timestamp,v\n0,2024-03-01,1\n1,2024-03-02,2\n", "v: 0=1 86400=2 (time_column)"},
         {"time (s),v\n45352,1\n45353,2\n", "v: 45352=1 45353=2"},
     };
     check(cases, COUNT_OF(cases));
