@@ -3,6 +3,8 @@
 #include "diagnose/bisect/line.h"
 #include "diagnose/bisect/workshop.h"
 
+#include <math.h>
+
 const char *const bisect_outcome_names[] = {"none", "found", "spread", "hidden", "diverged", NULL};
 
 // A commit with less of the slowdown than this shares it with others.
@@ -135,7 +137,11 @@ static void conclude(Search *search, const Turn *turn) {
         if (line->probes[i].reaches || !line->probes[turn->bounds.slow].reaches)
             VEC_PUSH(search->arena, &bisection->suspects, line->commits[i]);
     double whole = bisection->whole.worsening;
-    bool is_part = turn->own.worsening < SOLE_SHARE * whole && turn->own.most_worsening < whole;
+    // The two commits' verdicts against the start are a second measure of the same step.
+    double step = line->comparisons[turn->bounds.slow].worsening -
+                  line->comparisons[turn->bounds.fast].worsening;
+    bool is_part =
+        fmax(turn->own.worsening, step) < SOLE_SHARE * whole && turn->own.most_worsening < whole;
     bool is_confirmed = turn->own.state == PROBE_SLOW || turn->own.least_worsening > 0;
     bisection->outcome = is_part || !is_confirmed    ? BISECT_SPREAD
                          : bisection->suspects.count ? BISECT_HIDDEN

@@ -115,10 +115,9 @@ char *draft_policy_text(const Draft *draft) {
     Buffer out = {.arena = draft->arena};
     buffer_add(&out, OPENING);
     add_build(&out, &draft->builds);
-    buffer_add(
-        &out,
-        "\n# Give a benchmark `paths: [\"src/parser/**\"]` to measure it only when those change.\n"
-        "benchmarks:\n");
+    buffer_add(&out, "\n# Give a benchmark `paths: [\"src/parser/**\"]` to skip it when only "
+                     "the\n# `paths` of other benchmarks change.\n"
+                     "benchmarks:\n");
     VEC_EACH (proposal, &draft->proposals)
         add_benchmark(&out, proposal);
     add_profiles(&out, draft->survey->repo);

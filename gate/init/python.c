@@ -31,12 +31,18 @@ static void add_version_module(Draft *draft) {
 
 Pairs python_prepare(Draft *draft) {
     add_version_module(draft);
-    if (survey_grep(draft->survey, "/setup.py", "ext_modules").count)
+    bool has_extensions = survey_grep(draft->survey, "/setup.py", "ext_modules").count > 0;
+    // Such a project is pure Python until a variable asks for compiled modules.
+    bool on_request = survey_grep(draft->survey, "/setup.py", "USE_MYPYC").count > 0;
+    if (has_extensions && !on_request)
         draft_build(draft, NULL, "python3 setup.py -q build_ext --inplace");
     else if (survey_grep(draft->survey, "/pyproject.toml", "build-backend").count &&
              survey_match(draft->survey, "*.pyx /src/**/*.c /src/**/*.cpp /src/**/*.rs").count)
         draft_step(draft, "Add a `build` that compiles the Python extensions in place.");
     draft_step(draft, "Install the Python dependencies, pytest among them, before perfgate runs.");
+    Strings lists = survey_match(draft->survey, "bench*/requirements*.txt");
+    VEC_EACH (list, &lists)
+        draft_step(draft, text_format(draft->arena, "The benchmarks need what %s lists.", *list));
     bool has_src = survey_match(draft->survey, "/src/**/*.py").count > 0;
     Pairs env = {0};
     VEC_PUSH(draft->arena, &env, (Pair){"PYTHONPATH", has_src ? "{tree}/src:{tree}" : "{tree}"});

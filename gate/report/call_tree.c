@@ -74,6 +74,11 @@ static void add_node(Drawing *drawing, const CallNode *node, const char *branch,
     VEC_EACH (child, &node->children)
         if (is_shown(drawing, child))
             VEC_PUSH(arena, &shown, child);
+    // A chain of only callees is not indented, or wrappers would use up the width.
+    if (shown.count == 1) {
+        add_node(drawing, shown.items[0], text_format(arena, "%s↓ ", indent), indent);
+        return;
+    }
     for (size_t i = 0; i < shown.count; i++) {
         bool is_last = i + 1 == shown.count, is_deep = encoding_width(indent) >= MOST_INDENT_WIDTH;
         add_node(drawing, shown.items[i],

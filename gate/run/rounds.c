@@ -54,6 +54,11 @@ static void take_mishap(Loop *loop, const Round *round, Mishap mishap) {
             text_format(loop->bench.arena, "the candidate adds it, and %s", mishap.reason);
         Round own = {.samples[ARM_CANDIDATE] = round->samples[ARM_CANDIDATE]};
         mishap = round_mishap(loop->bench.arena, loop->bench.benchmark, &own, true);
+        if (mishap.happened)
+            mishap.reason = text_format(
+                loop->bench.arena,
+                "%s; the benchmark is new in the policy, and the base cannot run it either",
+                mishap.reason);
         loop->tally = tally_emptied(&loop->tally);
     }
     loop->tally.mishap = mishap;

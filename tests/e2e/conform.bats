@@ -32,6 +32,21 @@ expect_case() {
     expect_json "[.suites[0].cases[] | select(.name == \"spec/$1.sh\") | $2] == [true]"
 }
 
+@test "an edit that the sweep leaves out is named, and a new record is none" {
+    suite "record: RECORD.txt"
+    write spec/same.sh 'echo same'
+    two_versions
+    gate conform --update
+    gate conform
+    expect_no_output 'left out'
+    write spec/same.sh 'echo $version'
+    gate conform --update
+    expect_stderr 'uncommitted work, such as spec/same.sh, is left out'
+    gate conform --worktree
+    expect_status 1
+    expect_no_output 'left out'
+}
+
 @test "each case gets its class, and the report shows the first lines that differ" {
     suite "stop_at: {cpu: 200ms, wall: 100s, memory: 32MiB, output: 1MiB}"
     write spec/same.sh 'echo same; echo "$version" >&2; exit 3'

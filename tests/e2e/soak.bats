@@ -40,8 +40,9 @@ worker() {
     expect_output "soak of long"
     expect_output "Unhealthy: a leak in memory of long (high risk)"
     expect_output "long regressed (in the soak, memory grows +"
-    gate report "$BATS_TEST_TMPDIR/run" --format html
-    expect_output "Soak: descriptors"
+    [[ ! $output =~ (p50|errors)[^$'\n']*regressed ]]
+    gate report "$BATS_TEST_TMPDIR/run" --format html --out page.html
+    grep -q "Soak: descriptors" page.html
     run cat "$BATS_TEST_TMPDIR/run/result.json"
     expect_json '.benchmarks[0] | .soak == "complete" and (.series | length) == 18'
 }

@@ -122,10 +122,11 @@ static void add_false_oks(Buffer *out, const SweepCells *cells) {
         oks += cell->perfgate.false_oks;
     }
     if (greens)
-        buffer_format(out,
-                      "\n  Of perfgate's %d false greens, %d said `ok`. The rest were inconclusive "
-                      "at those rounds,\n  where a real run goes on, up to `max_rounds`.\n",
-                      greens, oks);
+        buffer_format(
+            out,
+            "\n  In those misses perfgate wrongly said `ok` %d times. The other %d were still "
+            "open at those rounds,\n  where a real run goes on, up to `max_rounds`.\n",
+            oks, greens - oks);
 }
 
 static void add_metric(Buffer *out, const char *name, Pairing pairing,
