@@ -82,11 +82,13 @@ static bool inquire(Arena *arena, Arena *own, const ExplainRequest *request, con
         if (!realpath(sites[arm].tree, tree))
             return FAIL_ERRNO(error, "cannot find %s", sites[arm].tree);
         // Both arms get paths of one length, as with everything else that they see.
-        inquiry.runner.recorders[arm] = (Recorder){.arena = own,
-                                                   .folder = text_format(own, "%s/%d", folder, arm),
-                                                   .project = text_copy(own, tree),
-                                                   .symbols = &symbols,
-                                                   .warnings = &warnings};
+        inquiry.runner.recorders[arm] =
+            (Recorder){.arena = own,
+                       .folder = text_format(own, "%s/%d", folder, arm),
+                       .project = text_copy(own, tree),
+                       .symbols = &symbols,
+                       .warnings = &warnings,
+                       .self_timed = request->benchmark->kind == KIND_HARNESS};
     }
     const char *remark = NULL;
     bool ok = profile_until_settled(&inquiry, &remark, error);

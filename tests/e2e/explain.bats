@@ -114,3 +114,38 @@ END
     expect_status 2
     expect_json '.error.message | contains("the base exited with status 2")'
 }
+
+@test "Go: a sub-benchmark's function is named, and not the linker" {
+    command -v go >/dev/null || skip "go is not on PATH"
+    export GOCACHE=$BATS_TEST_TMPDIR/cache GOPROXY=off
+    write go.mod 'module example.invalid/mix'
+    write mix_test.go <<'END'
+package mix
+
+import "testing"
+
+var sink uint64
+
+//go:noinline
+func stir() {
+	for i := 0; i < 100; i++ {
+		sink = sink*31 + 7
+	}
+}
+
+func BenchmarkMix(b *testing.B) {
+	b.Run("small", func(b *testing.B) {
+		for i := 0; i < b.N; i++ {
+			stir()
+		}
+	})
+}
+END
+    write perfgate.yml 'benchmarks:' '  mix: {run: go test -vet=off -bench . -benchtime 30ms, harness: go}'
+    commit
+    sed -i 's/i < 100/i < 900/' mix_test.go && commit
+    gate explain mix --json
+    expect_status 0
+    expect_json '.causes[0] | (.function | endswith("stir")) and .source_changed and .file == "mix_test.go"'
+    expect_no_output '[link]'
+}

@@ -29,6 +29,14 @@ static double time_ratio(const Row *base, const Row *candidate) {
     return text_ends_with(before->unit, "/s") ? before->value / after->value : NAN;
 }
 
+// Go runs a sub-benchmark in a closure, "pkg.BenchmarkSort.func1", on a stack of its own.
+static const char *owner_name(Arena *scratch, const char *function) {
+    const char *closure = strstr(function, ".func");
+    if (closure && isdigit((unsigned char)closure[strlen(".func")]))
+        function = text_slice(scratch, function, (size_t)(closure - function));
+    return function_short_name(function);
+}
+
 // The last word of a row's name that names a function, as in "pkg/BenchmarkSort/size=10".
 static const char *function_of_row(Arena *scratch, const char *row, const Map *functions) {
     const char *found = NULL;
@@ -48,7 +56,7 @@ static Parts find_parts(Arena *scratch, const char *only, const ArmRun *base,
                         const ArmRun *candidate) {
     Map functions = {0}, candidate_rows = {0};
     VEC_EACH (frame, &base->profile.frames)
-        map_put(scratch, &functions, function_short_name(frame->function), 0);
+        map_put(scratch, &functions, owner_name(scratch, frame->function), 0);
     VEC_EACH (row, &candidate->rows)
         if (row->name)
             map_put(scratch, &candidate_rows, row->name, (size_t)(row - candidate->rows.items));
@@ -82,7 +90,7 @@ static size_t *assign_nodes(Arena *scratch, Parts *parts, Arm arm, const Profile
         assigned[i] = assigned[node->parent];
         if (!assigned[i])
             (void)map_find(&parts->by_function,
-                           function_short_name(profile->frames.items[node->frame].function),
+                           owner_name(scratch, profile->frames.items[node->frame].function),
                            &assigned[i]);
         parts->parts.items[assigned[i]].seconds[arm] += cost_seconds(node->cost);
     }

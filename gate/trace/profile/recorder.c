@@ -3,6 +3,7 @@
 #include "base/embed.h"
 #include "base/files.h"
 #include "proc/environment.h"
+#include "trace/profile/build_tools.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +43,8 @@ bool recorder_install(Recorder *recorder, RecordingKind kind, Error *error) {
         if ((!setup.exact || (*profiler)->has_exact_mode) && !(*profiler)->install(&setup, error))
             return false;
     }
+    if (recorder->started_by_go)
+        go_keep_symbols(&setup);
     recorder->entries = setup.entries;
     return true;
 }
@@ -192,6 +195,10 @@ static void note_missing_agent(Recorder *recorder, const WatchedProcess *process
 }
 
 static void add_process(Recorder *recorder, const ProcessRecord *process, Profile *profile) {
+    if (recorder->self_timed && process->watched && is_build_tool(process->watched->executable)) {
+        recorder->started_by_go |= text_equal(path_base_name(process->watched->executable), "go");
+        return;
+    }
     if (process->watched)
         note_runtime(recorder, process->watched);
     if (process->has_agent) {

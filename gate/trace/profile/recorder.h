@@ -24,11 +24,13 @@ typedef struct {
     const char *project; // the folder whose code RECORD_CALLS times
     Symbols *symbols;
     Warnings *warnings;
+    bool self_timed; // the program reports its own figures
 
     RecordingKind kind;
     VEC(Runtime) runtimes;
     ListEntries entries;
     const char *only_file;
+    bool started_by_go;
     bool forces_agents; // past wrappers that reset the environment
     bool missed_agent;  // in the last run
 
