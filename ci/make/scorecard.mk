@@ -4,11 +4,11 @@ BENCH_PYTHON := BUILD=$(BUILD) /usr/bin/python3
 
 .PHONY: scorecard scorecard-short bench-traps bench-gate bench-rig
 
-scorecard: bench-rig ## wrong verdicts against the peers: 256 trials, over an hour
+scorecard: bench-rig ## wrong verdicts against the peers: 256 trials, about two hours
 	$(BENCH_PYTHON) tests/bench/scorecard.py $(SCORECARD)
 
-scorecard-short: bench-rig ## the same with 32 trials, in ten minutes
-	$(BENCH_PYTHON) tests/bench/scorecard.py --passes 1 $(SCORECARD)
+scorecard-short: bench-rig ## as many of those trials as fit in ten minutes
+	$(BENCH_PYTHON) tests/bench/scorecard.py --seconds 450 $(SCORECARD)
 
 bench-traps: bench-rig ## programs that fool plain lockstep, under pairing: auto
 	$(BENCH_PYTHON) tests/bench/traps.py $(TRAPS)

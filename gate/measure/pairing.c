@@ -89,15 +89,21 @@ static double lost_wait(const Portrait *portrait) {
            2 * behaviour_waiting_share(&portrait->in_lockstep);
 }
 
+static double least_work(const Portrait *portrait) {
+    return fmin(portrait->alone.cpu, portrait->least_alone);
+}
+
 const char *pairing_distortion(const Portrait *portraits, const Reading *readings) {
     double base_lost = fmax(lost_wait(&portraits[ARM_BASE]), lost_wait(&portraits[ARM_CONTROL]));
     if (base_lost > 0.15 || lost_wait(&portraits[ARM_CANDIDATE]) > fmax(base_lost, 0) + 0.04)
         return "it waits for something that goes on during the other arms' turns";
     int hurried = 0;
-    EACH_ARM (arm) {
-        const Reading *alone = &portraits[arm].alone;
-        hurried += readings[arm].cpu < 0.6 * fmin(alone->cpu, portraits[arm].least_alone);
-    }
+    // A program that watches the clock gets a third of its work done. A busy machine can make a few
+    // solo runs nearly twice as slow, so the quickest of base and control stands for both.
+    double same_code = fmin(least_work(&portraits[ARM_BASE]), least_work(&portraits[ARM_CONTROL]));
+    EACH_ARM (arm)
+        hurried += readings[arm].cpu <
+                   0.5 * (arm == ARM_CANDIDATE ? least_work(&portraits[arm]) : same_code);
     return hurried >= 2 ? "it does less work in lockstep than alone, as a program does that "
                           "watches the clock or shares a file with the other arms"
                         : NULL;

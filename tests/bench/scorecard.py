@@ -133,16 +133,21 @@ def print_scorecard(trials):
 
 
 def plan_trials(options):
-    """Each pass has every workload and change once, and the next has them on the other machine."""
+    """Each pass has every workload and change once, and the next has them on the other machine.
+
+    Changes and machines are mixed from the start, so that a pass that is cut short has some of each.
+    """
     for number in range(options.passes):
-        for place, change in enumerate(options.changes):
-            for row, name in enumerate(options.workloads):
-                yield name, change, options.machines[(number + place + row) % len(options.machines)]
+        for place in range(len(options.changes)):
+            for name in options.workloads:
+                row = list(WORKLOADS).index(name)
+                yield (name, options.changes[(place + row) % len(options.changes)],
+                       options.machines[(number + place + row // 4) % len(options.machines)])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--passes", type=int, default=8, help="32 trials each; the short form is 1")
+    parser.add_argument("--passes", type=int, default=8, help="32 trials each")
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--changes", nargs="+", type=float, default=CHANGES)
     parser.add_argument("--machines", nargs="+", choices=MACHINES, default=MACHINES)
