@@ -23,6 +23,7 @@ TRAPS = [
     ("two threads kept on one core", work("threads", 50, 2), ["taskset", "-c", "0", *work("threads", 50, 2)], "red"),
     ("one thread made two", work("threads", 50, 1), work("threads", 50, 2), "green"),
     ("a larger cache footprint", work("footprint", 40, 500), work("footprint", 40, 700), "red"),
+    ("a footprint near the threshold", work("footprint", 40, 500), work("footprint", 40, 640), "red"),
     ("the same cache footprint", work("footprint", 40, 700), work("footprint", 40, 700), "green"),
     ("a child's own group, equal work", work("escape", 60, 1), work("escape", 60, 0), "green"),
     ("a child's own group, more work", work("escape", 60, 0), work("escape", 80, 1), "red"),
