@@ -49,8 +49,8 @@ pairing: auto
 warmup: auto
 
 # The time that a red run may spend on naming the functions at fault; `false` for none. Default:
-# 20s.
-explain: 20s
+# 15s.
+explain: 15s
 
 # How a change selects a benchmark: by its `paths`, by what a `trace` saw it use, or `all`. One of
 # `paths`, `trace`, `all`. Default: paths.

@@ -18,7 +18,7 @@ $(BUILD)/tests/bench/load_generator: $(BUILD)/tests/bench/load_generator.o $(ARC
 bench-load: $(BUILD)/tests/bench/load_generator $(FAULTY) ## the load generator beside hey and wrk
 	@tests/bench/load $(BUILD)
 
-bench-loans: $(BUILD)/perfgate ## 20 red and 20 green verdicts on the loan service (12 minutes)
+bench-loans: $(BUILD)/perfgate ## 20 red and 20 green verdicts on the loan service (15 minutes)
 	@tests/bench/loans $(BUILD) clear rest
 
 example-loans: $(BUILD)/perfgate ## gate the loan service, whose last commit adds a query

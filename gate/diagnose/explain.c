@@ -53,7 +53,8 @@ static void conclude(Arena *arena, const Inquiry *inquiry, const Warnings *warni
     explanation->overhead = is_exact ? overhead_of(inquiry) : NAN;
     causes_describe(arena, &inquiry->blame, is_exact, request->least_share, explanation);
     note_lost_parallelism(arena, inquiry, explanation);
-    if (request->benchmark->kind == KIND_SERVICE && !explanation->causes.count)
+    if (request->benchmark->kind == KIND_SERVICE &&
+        (!inquiry->blame.suspects.count || inquiry->blame.suspects.items[0].tentative))
         explanation->summary = text_format(arena,
                                            "%s A delay that no thread waits out, such as an event "
                                            "loop's timer, shows in no profile.",

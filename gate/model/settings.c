@@ -20,7 +20,7 @@ static Surroundings surroundings_defaults(void) {
 
 Policy policy_defaults(void) {
     return (Policy){
-        .confidence = 0.99, .surroundings = surroundings_defaults(), .explain_budget = 20};
+        .confidence = 0.99, .surroundings = surroundings_defaults(), .explain_budget = 15};
 }
 
 Benchmark benchmark_defaults(Arena *arena) {

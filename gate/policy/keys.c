@@ -58,7 +58,7 @@ const Key policy_keys[] = {
     {"warmup", INHERITED, VALUE_WARMUP, BENCHMARK(warmup), .fallback = "auto", .example = "auto",
      .help =
          "Left out of the figures: a duration, or a count of runs, requests or test iterations."},
-    {"explain", IN_TOP, VALUE_PERIOD, POLICY(explain_budget), .fallback = "20s", .example = "20s",
+    {"explain", IN_TOP, VALUE_PERIOD, POLICY(explain_budget), .fallback = "15s", .example = "15s",
      .help =
          "The time that a red run may spend on naming the functions at fault; `false` for none."},
 

@@ -120,9 +120,7 @@ bool inquiry_settle(Inquiry *inquiry, Error *error) {
            (!inquiry->blame.settled && inquiry_has_time(inquiry) && !is_futile(inquiry)))
         if (!inquiry_add_pair(inquiry, error))
             return false;
-    // A service's latency can grow outside its threads, where any guess from them would be wrong.
-    if (inquiry->runner.benchmark->kind != KIND_SERVICE)
-        blame_settle_for_likely(&inquiry->blame);
+    blame_settle_for_likely(&inquiry->blame);
     return true;
 }
 

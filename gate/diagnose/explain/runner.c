@@ -9,7 +9,10 @@
 
 // Timing every call can cost many times the program itself.
 #define EXACT_LIMIT_FACTOR 20
+// Short loads lie close in time and make many pairs, which a noisy machine needs.
+#define SHORT_LOAD 0.3
 #define LONGEST_LOAD 1.0
+#define REQUESTS_WANTED 100
 
 typedef struct MeteredArm {
     Benchmark benchmark;
@@ -23,8 +26,10 @@ static Benchmark bare_benchmark(const Runner *runner) {
     benchmark.prepare = (Command){0};
     benchmark.pairing = PAIRING_SOLO;
     benchmark.load.warmup = (Warmup){WARMUP_COUNT, 0};
-    if (benchmark.load.requests.count < 2)
-        benchmark.load.duration = fmin(benchmark.load.duration, LONGEST_LOAD);
+    if (benchmark.load.requests.count == 1) {
+        double enough = fmin(fmax(REQUESTS_WANTED / benchmark.load.rate, SHORT_LOAD), LONGEST_LOAD);
+        benchmark.load.duration = fmin(benchmark.load.duration, enough);
+    }
     return benchmark;
 }
 
