@@ -5,33 +5,12 @@
 #include "base/map.h"
 #include "report/phrases.h"
 #include "report/table.h"
-
-#define BOLD "1"
-#define DIM "2"
-#define RED "1;31"
-#define GREEN "32"
-#define YELLOW "33"
+#include "report/terminal.h"
 
 // Beyond these, result.json has the rest.
 enum { MOST_GROUPS = 20, MOST_DETAILED = 10, MOST_LISTED = 50 };
 // A column for each class, and one for the cases that the reference could not finish.
 enum { UNJUDGED_COLUMN = CASE_STOPPED + 1, COLUMN_COUNT };
-
-typedef struct {
-    Buffer *out;
-    Arena *arena;
-    bool colour;
-} Page;
-
-PRINTF_LIKE(3, 4)
-static void add_line(const Page *page, const char *style, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    const char *line = text_vformat(page->arena, format, values);
-    va_end(values);
-    add_styled(page->out, encoding_safe_line(page->arena, line), style, page->colour);
-    buffer_add_char(page->out, '\n');
-}
 
 typedef struct {
     const char *name;
@@ -50,7 +29,7 @@ static void add_group(Table *table, const Group *group, size_t columns) {
         table_add(table, text_format(table->arena, "%zu", group->counts[i]));
 }
 
-static void add_totals(const Page *page, const SuiteResult *suite) {
+static void add_totals(const Terminal *page, const SuiteResult *suite) {
     VEC(Group) groups = {0};
     Map by_name = {0};
     Group total = {.name = "total"};
@@ -93,7 +72,7 @@ static List list_of(const CaseResult *result) {
     return text_equal(result->change, "added") ? LIST_ADDED : LIST_NONE;
 }
 
-static void add_case(const Page *page, const CaseResult *result, bool detailed) {
+static void add_case(const Terminal *page, const CaseResult *result, bool detailed) {
     Buffer line = {.arena = page->arena};
     buffer_format(&line, "%s: %s", result->name, case_status(result));
     if (result->stopped_by)
@@ -102,17 +81,17 @@ static void add_case(const Page *page, const CaseResult *result, bool detailed) 
         buffer_format(&line, ", was %s", result->recorded);
     if (text_equal(result->change, "added") && list_of(result) != LIST_ADDED)
         buffer_add(&line, ", added");
-    add_line(page, NULL, "    %s", buffer_text(&line));
+    terminal_line(page, NULL, "    %s", buffer_text(&line));
     if (detailed && result->detail)
         buffer_add(page->out, encoding_safe_block(page->arena, result->detail, "      | "));
 }
 
-static void add_rest(const Page *page, size_t count) {
+static void add_rest(const Terminal *page, size_t count) {
     if (count > MOST_LISTED)
-        add_line(page, DIM, "    and %zu more, which --json lists", count - MOST_LISTED);
+        terminal_line(page, DIM, "    and %zu more, which --json lists", count - MOST_LISTED);
 }
 
-static void add_list(const Page *page, const SuiteResult *suite, List list) {
+static void add_list(const Terminal *page, const SuiteResult *suite, List list) {
     static const struct {
         const char *heading, *style;
     } lists[] = {[LIST_WORSE] = {"worse than the record", RED},
@@ -125,45 +104,45 @@ static void add_list(const Page *page, const SuiteResult *suite, List list) {
         if (list_of(result) != list)
             continue;
         if (count++ == 0)
-            add_line(page, lists[list].style, "  %s:", lists[list].heading);
+            terminal_line(page, lists[list].style, "  %s:", lists[list].heading);
         if (count <= MOST_LISTED)
             add_case(page, result, count <= MOST_DETAILED);
     }
     add_rest(page, count);
 }
 
-static void add_removed(const Page *page, const Strings *removed) {
+static void add_removed(const Terminal *page, const Strings *removed) {
     if (removed->count)
-        add_line(page, YELLOW, "  removed:");
+        terminal_line(page, YELLOW, "  removed:");
     for (size_t i = 0; i < removed->count && i < MOST_LISTED; i++)
-        add_line(page, NULL, "    %s", removed->items[i]);
+        terminal_line(page, NULL, "    %s", removed->items[i]);
     add_rest(page, removed->count);
 }
 
-static void add_suite(const Page *page, const SuiteResult *suite) {
+static void add_suite(const Terminal *page, const SuiteResult *suite) {
     const char *style = suite->red ? RED : suite->unsettled ? YELLOW : suite->skipped ? DIM : GREEN;
     if (!suite->cases.count) {
-        add_line(page, style, "%s: %s: %s", suite->name, suite_label(suite), suite->reason);
+        terminal_line(page, style, "%s: %s: %s", suite->name, suite_label(suite), suite->reason);
         return;
     }
     // The lists below, and the closing sentence, say why it is red.
     if (suite->red)
-        add_line(page, style, "%s: %s", suite->name, suite_label(suite));
+        terminal_line(page, style, "%s: %s", suite->name, suite_label(suite));
     else
-        add_line(page, style, "%s: %s: %s", suite->name, suite_label(suite), suite->reason);
+        terminal_line(page, style, "%s: %s: %s", suite->name, suite_label(suite), suite->reason);
     add_totals(page, suite);
     for (List list = LIST_WORSE; list < LIST_NONE; list++)
         add_list(page, suite, list);
     add_removed(page, &suite->removed);
     if (!suite->cost)
         return;
-    add_line(page, DIM, "  time: %s", suite_time_text(page->arena, suite));
-    add_line(page, DIM, "  slowest: %s", suite_slowest_text(page->arena, suite));
+    terminal_line(page, DIM, "  time: %s", suite_time_text(page->arena, suite));
+    terminal_line(page, DIM, "  slowest: %s", suite_slowest_text(page->arena, suite));
 }
 
 void report_suites(Buffer *out, const SuiteResults *suites, bool colour) {
     Arena arena = {0};
     VEC_EACH (suite, suites)
-        add_suite(&(Page){out, &arena, colour}, suite);
+        add_suite(&(Terminal){out, &arena, colour}, suite);
     arena_free(&arena);
 }

@@ -5,32 +5,11 @@
 #include "report/call_tree.h"
 #include "report/suites.h"
 #include "report/table.h"
+#include "report/terminal.h"
 #include "stats/summary.h"
 #include "verdict/findings.h"
 
 #include <math.h>
-
-#define BOLD "1"
-#define DIM "2"
-#define RED "1;31"
-#define GREEN "32"
-#define YELLOW "33"
-
-typedef struct {
-    Buffer *out;
-    Arena *arena;
-    bool colour;
-} Page;
-
-PRINTF_LIKE(3, 4)
-static void add_line(const Page *page, const char *style, const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    const char *line = encoding_safe_line(page->arena, text_vformat(page->arena, format, values));
-    va_end(values);
-    add_styled(page->out, line, style, page->colour);
-    buffer_add_char(page->out, '\n');
-}
 
 static const char *style_of(Status status, Verdict verdict) {
     if (verdict == VERDICT_RED)
@@ -81,7 +60,7 @@ static void add_benchmark(Table *table, const BenchmarkResult *benchmark) {
     }
 }
 
-static void add_table(const Page *page, const Result *result) {
+static void add_table(const Terminal *page, const Result *result) {
     static const char *const headings[] = {"benchmark", "metric",  "base",   "candidate", "change",
                                            "interval",  "control", "rounds", "status"};
     Table table = {.arena = page->arena, .alignment = "llrrrlrrl"};
@@ -123,7 +102,7 @@ static void add_series(Table *table, const BenchmarkResult *benchmark, const Ser
                                     : YELLOW);
 }
 
-static void add_soak(const Page *page, const BenchmarkResult *benchmark) {
+static void add_soak(const Terminal *page, const BenchmarkResult *benchmark) {
     static const char *const headings[] = {"median",      "base/h", "control/h",
                                            "candidate/h", "R²",     "profile"};
     if (!benchmark->series.count)
@@ -144,45 +123,45 @@ static bool speaks_for_itself(const BenchmarkResult *benchmark) {
 }
 
 // Rows of one benchmark share how they were chosen and measured, which is said once.
-static void add_account(const Page *page, const BenchmarkResult *benchmark,
+static void add_account(const Terminal *page, const BenchmarkResult *benchmark,
                         const char **last_name) {
     const char *name = benchmark->parent ? benchmark->parent : benchmark->name;
     if (!text_equal(name, *last_name)) {
         if (benchmark->selected_because)
-            add_line(page, DIM, "%s: selected: %s", name, benchmark->selected_because);
+            terminal_line(page, DIM, "%s: selected: %s", name, benchmark->selected_because);
         if (benchmark->pairing_reason && benchmark->rounds)
-            add_line(page, DIM, "%s: %s: %s", name, pairing_names[benchmark->pairing],
-                     benchmark->pairing_reason);
+            terminal_line(page, DIM, "%s: %s: %s", name, pairing_names[benchmark->pairing],
+                          benchmark->pairing_reason);
     }
     *last_name = name;
     if (!speaks_for_itself(benchmark) && benchmark->reason)
-        add_line(page, benchmark->status == STATUS_SKIPPED ? DIM : NULL, "%s: %s: %s",
-                 benchmark->name, status_names[benchmark->status], benchmark->reason);
+        terminal_line(page, benchmark->status == STATUS_SKIPPED ? DIM : NULL, "%s: %s: %s",
+                      benchmark->name, status_names[benchmark->status], benchmark->reason);
     if (benchmark->log)
         buffer_add(page->out, encoding_safe_block(page->arena, benchmark->log, "  | "));
     if (benchmark->explanation)
         report_explanation_briefly(page->out, benchmark->name, benchmark->explanation,
                                    page->colour);
     VEC_EACH (finding, &benchmark->findings) {
-        add_line(page, finding->gated ? RED : YELLOW, "%s: %s (%s risk): %s", benchmark->name,
-                 finding->kind, risk_names[finding->risk], finding->message);
+        terminal_line(page, finding->gated ? RED : YELLOW, "%s: %s (%s risk): %s", benchmark->name,
+                      finding->kind, risk_names[finding->risk], finding->message);
         if (finding->advice)
-            add_line(page, NULL, "  hint: %s", finding->advice);
+            terminal_line(page, NULL, "  hint: %s", finding->advice);
     }
 }
 
-static void add_warnings(const Page *page, const char *name, const Warnings *warnings) {
+static void add_warnings(const Terminal *page, const char *name, const Warnings *warnings) {
     VEC_EACH (warning, warnings) {
-        add_line(page, YELLOW, "warning: %s%s%s", name ? name : "", name ? ": " : "",
-                 warning->message);
+        terminal_line(page, YELLOW, "warning: %s%s%s", name ? name : "", name ? ": " : "",
+                      warning->message);
         if (warning->remedy)
-            add_line(page, NULL, "  hint: %s", warning->remedy);
+            terminal_line(page, NULL, "  hint: %s", warning->remedy);
     }
 }
 
 void report_text(Buffer *out, const Result *result, bool colour) {
     Arena arena = {0};
-    Page page = {out, &arena, colour};
+    Terminal page = {out, &arena, colour};
     add_table(&page, result);
     VEC_EACH (benchmark, &result->benchmarks)
         add_soak(&page, benchmark);
@@ -192,15 +171,15 @@ void report_text(Buffer *out, const Result *result, bool colour) {
         add_account(&page, benchmark, &last_name);
     report_suites(out, &result->suites, colour);
     if (result->health)
-        add_line(&page, NULL, "%s", result->health);
+        terminal_line(&page, NULL, "%s", result->health);
     VEC_EACH (benchmark, &result->benchmarks)
         add_warnings(&page, benchmark->name, &benchmark->warnings);
     add_warnings(&page, NULL, &result->warnings);
     buffer_add(out, out->size > before ? "\n" : "");
     const char *style =
         result->verdict == VERDICT_GREEN ? "1;" GREEN : style_of(STATUS_OK, result->verdict);
-    add_line(&page, style, "%s", result->summary);
+    terminal_line(&page, style, "%s", result->summary);
     if (result->repeat)
-        add_line(&page, NULL, "Repeat with: %s", result->repeat);
+        terminal_line(&page, NULL, "Repeat with: %s", result->repeat);
     arena_free(&arena);
 }
