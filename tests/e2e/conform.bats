@@ -42,7 +42,7 @@ expect_case() {
     write spec/same.sh 'echo $version'
     gate conform --update
     expect_stderr 'uncommitted work, such as spec/same.sh, is left out'
-    gate conform --worktree
+    gate conform --worktree --base HEAD~
     expect_status 1
     expect_no_output 'left out'
 }
