@@ -36,7 +36,7 @@ setup() {
         gate conform --json
         expect_status 0
         expect_json '[.suites[0].cases[] | select(.class == "DIFF")] | length == 2'
-        cd -
+        cd "$BATS_TEST_TMPDIR/work"
     done
 }
 
