@@ -1,7 +1,7 @@
 # libFuzzer on every parser. The regular tests replay the inputs that are kept.
 
 FUZZ_SECONDS ?= 600
-FUZZ_TARGETS ?= $(notdir $(wildcard tests/fuzz/inputs/*))
+FUZZ_TARGETS ?= $$($(FUZZ_BUILD)/fuzzer)
 FUZZ_BUILD := $(BUILD)/fuzz
 
 .PHONY: fuzz fuzzer

@@ -105,24 +105,26 @@ static void feed_globs(Arena *arena, Bytes input) {
     PROMISE(!glob_match_list(&patterns, path, false) || glob_match_list(&patterns, path, true));
 }
 
-// Each format reads each input.
+static void feed_format(Arena *arena, const char *format, Bytes input) {
+    HarnessOutput output = {0};
+    if (!ACCEPTS(harness_read(arena, format, NULL, copy_of(arena, input), &output, &error)))
+        return;
+    PROMISE(output.rows.count);
+    Strings names = {0};
+    VEC_EACH (row, &output.rows) {
+        PROMISE(row->error || row->figures.count);
+        VEC_EACH (figure, &row->figures)
+            PROMISE(row->error || isfinite(figure->value));
+        if (row->name)
+            VEC_PUSH(arena, &names, row->name);
+    }
+    harness_add_failures(arena, copy_of(arena, input), &names, &output);
+}
+
 static void feed_harness(Arena *arena, Bytes input) {
     const Strings formats = harness_names(arena);
-    VEC_EACH (format, &formats) {
-        HarnessOutput output = {0};
-        if (!ACCEPTS(harness_read(arena, *format, NULL, copy_of(arena, input), &output, &error)))
-            continue;
-        PROMISE(output.rows.count);
-        Strings names = {0};
-        VEC_EACH (row, &output.rows) {
-            PROMISE(row->error || row->figures.count);
-            VEC_EACH (figure, &row->figures)
-                PROMISE(row->error || isfinite(figure->value));
-            if (row->name)
-                VEC_PUSH(arena, &names, row->name);
-        }
-        harness_add_failures(arena, copy_of(arena, input), &names, &output);
-    }
+    VEC_EACH (format, &formats)
+        feed_format(arena, *format, input);
 }
 
 static void feed_csv(Arena *arena, Bytes input) {
@@ -217,5 +219,11 @@ const FuzzTarget fuzz_targets[] = {
 void fuzz_feed(const FuzzTarget *target, const void *data, size_t size) {
     Arena arena = {0};
     target->feed(&arena, copy_of(&arena, (Bytes){(char *)data, size}));
+    arena_free(&arena);
+}
+
+void fuzz_feed_format(const char *format, const void *data, size_t size) {
+    Arena arena = {0};
+    feed_format(&arena, format, (Bytes){(char *)data, size});
     arena_free(&arena);
 }

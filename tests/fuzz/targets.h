@@ -13,3 +13,6 @@ extern const FuzzTarget fuzz_targets[];
 
 // Gives the target a copy of the data, and frees all that it used.
 void fuzz_feed(const FuzzTarget *target, const void *data, size_t size);
+
+// The part of the target "harness" that reads one format.
+void fuzz_feed_format(const char *format, const void *data, size_t size);
