@@ -7,10 +7,13 @@
 
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "base/parallel.h"
 #include "repo/internal.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,28 +26,41 @@ static bool copy_into(int out, const char *source, const char *path, Error *erro
     return copied;
 }
 
-static bool fill(Arena *arena, int out, const ListedOrigin *origin, const char *path,
-                 Error *error) {
+// One of the two.
+typedef struct {
+    const char *file;
+    git_odb_object *blob;
+} Content;
+
+static bool find_content(Arena *arena, const ListedOrigin *origin, Content *content, Error *error) {
     Repo *repo = origin->repo;
     Bytes pointer = {0};
     Error too_large;
     bool present = false;
     if (origin->may_be_lfs && entry_read(arena, repo, &origin->entry, origin->commit,
-                                         LFS_POINTER_LIMIT, &pointer, &too_large)) {
-        const char *object = lfs_object_path(arena, repo, pointer.data, pointer.size, &present);
-        if (object)
-            return copy_into(out, object, path, error);
-    }
-    if (origin->entry.on_disk)
-        return copy_into(out, path_join(arena, repo->root, origin->entry.path), path, error);
-    git_odb_object *blob = NULL;
-    if (git_odb_read(&blob, repo->objects, &origin->entry.id) != 0) {
-        return FAIL(error, ERROR_REPOSITORY, "cannot read %s of %s: %s", origin->entry.path,
-                    repo_short_id(arena, origin->commit), git_reason());
-    }
-    bool written = fd_write_all(out, git_odb_object_data(blob), git_odb_object_size(blob)) ||
-                   FAIL_ERRNO(error, "cannot write %s", path);
-    git_odb_object_free(blob);
+                                         LFS_POINTER_LIMIT, &pointer, &too_large))
+        content->file = lfs_object_path(arena, repo, pointer.data, pointer.size, &present);
+    if (!content->file && origin->entry.on_disk)
+        content->file = path_join(arena, repo->root, origin->entry.path);
+    return content->file || git_odb_read(&content->blob, repo->objects, &origin->entry.id) == 0 ||
+           FAIL(error, ERROR_REPOSITORY, "cannot read %s of %s: %s", origin->entry.path,
+                repo_short_id(arena, origin->commit), git_reason());
+}
+
+static bool fill(Arena *arena, int out, const ListedOrigin *origin, const char *path,
+                 Error *error) {
+    // A repository's handle is for one thread at a time.
+    static pthread_mutex_t reading = PTHREAD_MUTEX_INITIALIZER;
+    Content content = {0};
+    pthread_mutex_lock(&reading);
+    bool found = find_content(arena, origin, &content, error);
+    pthread_mutex_unlock(&reading);
+    if (!found || content.file)
+        return found && copy_into(out, content.file, path, error);
+    bool written =
+        fd_write_all(out, git_odb_object_data(content.blob), git_odb_object_size(content.blob)) ||
+        FAIL_ERRNO(error, "cannot write %s", path);
+    git_odb_object_free(content.blob);
     return written;
 }
 
@@ -70,26 +86,55 @@ static bool write_link(Arena *arena, const ListedOrigin *origin, const char *pat
             FAIL_ERRNO(error, "cannot create the link %s", path));
 }
 
-// For a link, only its folder.
-static bool write_all_but_link(Arena *arena, const ListedFile *file, const char *path, int64_t time,
-                               Error *error) {
+typedef struct {
+    const Listing *listing;
+    const char *folder;
+    int64_t time;
+} Writing;
+
+static bool share_a_folder(const ListedFile *one, const ListedFile *other) {
+    size_t length = (size_t)(path_base_name(one->path) - one->path);
+    return path_base_name(other->path) == other->path + length &&
+           strncmp(one->path, other->path, length) == 0;
+}
+
+static bool write_folder(const Writing *writing, size_t index, Error *error) {
+    const ListedFile *file = &writing->listing->items[index];
     const ListedOrigin *origin = file->origin;
-    if (file->kind == LISTED_REPOSITORY)
-        return folder_make(path, error) &&
-               (!origin->repo || git_folder_write(origin->repo, origin->commit, path, error));
-    return folder_make(path_parent(arena, path), error) &&
-           (file->kind == LISTED_LINK || write_file(arena, file, path, time, error));
+    bool is_repository = file->kind == LISTED_REPOSITORY;
+    if (!is_repository && index && share_a_folder(file, file - 1))
+        return true;
+    Arena arena = {0};
+    const char *path = path_join(&arena, writing->folder, file->path);
+    bool written = interrupt_check(error) &&
+                   folder_make(is_repository ? path : path_parent(&arena, path), error) &&
+                   (!is_repository || !origin->repo ||
+                    git_folder_write(origin->repo, origin->commit, path, error));
+    arena_free(&arena);
+    return written;
+}
+
+static bool write_if_file(const void *context, size_t index, Error *error) {
+    const Writing *writing = context;
+    const ListedFile *file = &writing->listing->items[index];
+    if (file->kind == LISTED_REPOSITORY || file->kind == LISTED_LINK)
+        return true;
+    Arena arena = {0};
+    bool written = interrupt_check(error) &&
+                   write_file(&arena, file, path_join(&arena, writing->folder, file->path),
+                              writing->time, error);
+    arena_free(&arena);
+    return written;
 }
 
 bool listing_write(const Listing *listing, const char *folder, int64_t time, Error *error) {
-    Arena arena = {0};
+    const Writing writing = {listing, folder, time};
     bool written = true;
-    for (size_t i = 0; written && i < listing->count; i++) {
-        const ListedFile *file = &listing->items[i];
-        const char *path = text_format(&arena, "%s/%s", folder, file->path);
-        written = interrupt_check(error) && write_all_but_link(&arena, file, path, time, error);
-        arena_free(&arena);
-    }
+    for (size_t i = 0; written && i < listing->count; i++)
+        written = write_folder(&writing, i, error);
+    written =
+        written && parallel_each(listing->count, PARALLEL_FILES, write_if_file, &writing, error);
+    Arena arena = {0};
     VEC_EACH (file, listing)
         if (written && file->kind == LISTED_LINK)
             written =

@@ -161,6 +161,8 @@ static bool make_arm(Builder *builder, Arm arm, Error *error) {
         return true;
     if (!listing_write(files, builder->arms->sites[arm].tree, builder->file_time, error))
         return false;
+    if (arm == ARM_BASE)
+        builder->arms->base_written = anchor_now(builder->arms->sites[arm].tmp);
     VEC_EACH (step, &builder->steps) {
         if ((arm != ARM_CANDIDATE && (step->base_failed || !step->base_needs_it)) ||
             run_step(builder, arm, step, error))
@@ -189,10 +191,10 @@ static const char *find_anchor(Builder *builder) {
     Strings paths = {0};
     VEC_PUSH(&builder->own, &paths, base->tree + skipped);
     VEC_PUSH(&builder->own, &paths, base->tmp + skipped);
-    const char *found = anchor_find(&builder->own, base->tree, &paths);
+    const char *found = anchor_find(&builder->own, base->tree, &paths, builder->arms->base_written);
     if (found)
         return found + strlen(base->tree) + (found[strlen(base->tree)] == '/');
-    found = anchor_find(&builder->own, base->tmp, &paths);
+    found = anchor_find(&builder->own, base->tmp, &paths, builder->arms->base_written);
     return found ? text_format(&builder->own, "{tmp}%s", found + strlen(base->tmp)) : NULL;
 }
 

@@ -4,6 +4,8 @@
 #include "run/plan.h"
 #include "tree/scratch.h"
 
+#include <time.h>
+
 // What became of one item's own `build`.
 typedef struct {
     bool base_failed; // only for an added item; any other failed build is an error
@@ -14,6 +16,7 @@ typedef struct {
     Site sites[ARM_COUNT];
     ItemBuild *items; // one for each of the plan's items
     Warnings warnings;
+    struct timespec base_written; // when its files were all there, before any build
 } Arms;
 
 // Checks out, overlays and builds what the plan's selected items need. Build logs go to

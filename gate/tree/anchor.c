@@ -14,6 +14,7 @@
 
 typedef struct {
     const Strings *paths;
+    struct timespec since;
     char *chunk; // CHUNK_SIZE bytes, PATH_MAX more to see a path whole, and a NUL
 } Search;
 
@@ -103,6 +104,12 @@ static bool link_holds(const Search *search, const char *path) {
     return size < 0 || chunk_holds(search, (size_t)size, false);
 }
 
+static bool is_untouched(const Search *search, const struct stat *status) {
+    return status->st_ctim.tv_sec != search->since.tv_sec
+               ? status->st_ctim.tv_sec < search->since.tv_sec
+               : status->st_ctim.tv_nsec < search->since.tv_nsec;
+}
+
 static const char *search_folder(Arena *arena, const Search *search, const char *folder) {
     Arena scratch = {0};
     Strings names = {0};
@@ -112,7 +119,8 @@ static const char *search_folder(Arena *arena, const Search *search, const char 
     for (size_t i = 0; !found && i < names.count; i++) {
         const char *path = path_join(&scratch, folder, names.items[i]);
         struct stat status;
-        if (lstat(path, &status) != 0)
+        if (lstat(path, &status) != 0 ||
+            (!S_ISDIR(status.st_mode) && is_untouched(search, &status)))
             continue;
         if (S_ISDIR(status.st_mode) && !text_equal(names.items[i], ".git"))
             found = search_folder(arena, search, path);
@@ -125,9 +133,16 @@ static const char *search_folder(Arena *arena, const Search *search, const char 
     return found;
 }
 
-const char *anchor_find(Arena *arena, const char *folder, const Strings *paths) {
+struct timespec anchor_now(const char *folder) {
+    struct stat status;
+    bool known = utimensat(AT_FDCWD, folder, NULL, 0) == 0 && stat(folder, &status) == 0;
+    return known ? status.st_ctim : (struct timespec){0};
+}
+
+const char *anchor_find(Arena *arena, const char *folder, const Strings *paths,
+                        struct timespec since) {
     Arena scratch = {0};
-    Search search = {paths, ARENA_ARRAY(&scratch, char, CHUNK_SIZE + PATH_MAX + 1)};
+    Search search = {paths, since, ARENA_ARRAY(&scratch, char, CHUNK_SIZE + PATH_MAX + 1)};
     const char *found = search_folder(arena, &search, folder);
     arena_free(&scratch);
     return found;

@@ -1,6 +1,7 @@
 #include "tree/scratch.h"
 
 #include "base/files.h"
+#include "base/parallel.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -24,16 +25,23 @@ static int open_locked(const char *path, int operation) {
     return fd;
 }
 
+static bool remove_listed(const void *paths, size_t index, Error *error) {
+    (void)error;
+    folder_remove(((const Strings *)paths)->items[index]);
+    return true;
+}
+
 // The marker goes last, so that a kill during removal leaves the folder recognisable.
 static void remove_scratch(const char *path) {
     Arena arena = {0};
-    Strings names = {0};
+    Strings names = {0}, paths = {0};
     Error ignored;
     if (folder_list(&arena, path, &names, &ignored))
         VEC_EACH (name, &names)
             if (!text_equal(*name, MARKER))
-                folder_remove(path_join(&arena, path, *name));
-    folder_remove(path);
+                VEC_PUSH(&arena, &paths, path_join(&arena, path, *name));
+    if (parallel_each(paths.count, 1, remove_listed, &paths, &ignored))
+        folder_remove(path);
     arena_free(&arena);
 }
 

@@ -5,9 +5,11 @@
 
 // What ties the folder `built` to its place, after the script has run in it.
 static const char *anchor_after(const char *script) {
-    const char *folder = shell(text_format(
-        test_arena, "rm -rf built; mkdir built; cd built; { %s; } >&2; pwd -P", script));
-    const char *found = anchor_find(test_arena, folder, &(Strings){&folder, 1, 1});
+    const char *folder =
+        shell("rm -rf built; mkdir built; cd built; echo @HERE@ >committed; pwd -P");
+    struct timespec since = anchor_now(folder);
+    shell(text_format(test_arena, "cd built; { %s; } >&2", script));
+    const char *found = anchor_find(test_arena, folder, &(Strings){&folder, 1, 1}, since);
     return found ? found + strlen(folder) + 1 : "";
 }
 
@@ -29,6 +31,13 @@ TEST(an_rpath_a_script_and_a_link_are_anchors) {
     assert_string_equal(anchor_after("ln -s \"$(pwd -P)/real\" link"), "link");
 }
 
+TEST(a_committed_file_counts_once_edited_even_if_its_time_is_put_back) {
+    fixture_start();
+    assert_string_equal(anchor_after("touch -r committed ../was; sed -i \"s|@HERE@|$(pwd -P)|\" "
+                                     "committed; touch -r ../was committed"),
+                        "committed");
+}
+
 TEST(a_path_is_found_across_the_pieces_of_a_large_file) {
     fixture_start();
     assert_string_equal(anchor_after("head -c 262140 /dev/zero >large; pwd -P >>large"), "large");
@@ -46,7 +55,19 @@ TEST(a_copy_keeps_modes_and_times_and_shares_no_file) {
     assert_string_equal(shell("find to -type f -links +1"), "");
 }
 
-RUN_TESTS(CASE(debug_information_objects_and_dependency_files_are_no_anchor),
+TEST(a_copy_of_many_files_is_whole_or_names_the_one_that_failed) {
+    fixture_start();
+    shell("mkdir -p from/a from/b to taken; cd from\n"
+          "for n in $(seq 400); do echo $n >a/$n; echo $n >$n; done; touch ../taken/399");
+    assert_ok(tree_copy("from", "to", test_error));
+    assert_string_equal(shell("diff -r from to && echo same"), "same");
+    assert_false(tree_copy("from", "taken", test_error));
+    assert_contains(test_error->message, "cannot write taken/399");
+}
+
+RUN_TESTS(CASE(a_copy_of_many_files_is_whole_or_names_the_one_that_failed),
+          CASE(a_committed_file_counts_once_edited_even_if_its_time_is_put_back),
+          CASE(debug_information_objects_and_dependency_files_are_no_anchor),
           CASE(an_rpath_a_script_and_a_link_are_anchors),
           CASE(a_path_is_found_across_the_pieces_of_a_large_file),
           CASE(a_copy_keeps_modes_and_times_and_shares_no_file))
