@@ -18,6 +18,18 @@ static bool is_proposed(const Draft *draft, const char *name) {
     return false;
 }
 
+static bool has_one_to_run(const Draft *draft) {
+    VEC_EACH (proposal, &draft->proposals)
+        if (!proposal->off_because)
+            return true;
+    return false;
+}
+
+static const char *in_folder(Arena *arena, const char *dir, const char *command) {
+    return dir && *dir ? text_format(arena, "(cd %s && %s)", text_shell_quote(arena, dir), command)
+                       : command;
+}
+
 void draft_propose(Draft *draft, Proposal proposal) {
     if (draft->proposals.count == MOST_PROPOSALS) {
         draft_step(draft, "There are more benchmarks than were written: add those that matter.");
@@ -30,13 +42,16 @@ void draft_propose(Draft *draft, Proposal proposal) {
     proposal.name = name;
     for (int number = 2; is_proposed(draft, proposal.name); number++)
         proposal.name = text_format(draft->arena, "%s-%d", name, number);
+    if (proposal.build)
+        proposal.build = in_folder(draft->arena, proposal.dir, proposal.build);
+    if (proposal.off_because)
+        draft_step(draft, text_format(draft->arena, "%s has `enabled: false`, as %s.",
+                                      proposal.name, proposal.off_because));
     VEC_PUSH(draft->arena, &draft->proposals, proposal);
 }
 
 void draft_build(Draft *draft, const char *dir, const char *command) {
-    if (dir && *dir)
-        command = text_format(draft->arena, "(cd %s && %s)", text_shell_quote(draft->arena, dir),
-                              command);
+    command = in_folder(draft->arena, dir, command);
     if (!strings_contain(&draft->builds, command))
         VEC_PUSH(draft->arena, &draft->builds, command);
 }
@@ -114,15 +129,18 @@ static void find_scripts(Draft *draft) {
                                  .about = text_format(arena, "the script %s, timed whole", *script),
                                  .run = text_format(arena, "%s %s", interpreters[i][1],
                                                     text_shell_quote(arena, *script))};
-            if (text_equal(extension, "py"))
+            if (text_equal(extension, "py")) {
                 proposal.env = python_prepare(draft);
+                proposal.off_because = python_script_drawback(draft, *script);
+            }
             if (text_ends_with(extension, "js"))
                 node_prepare(draft, "");
             draft_propose(draft, proposal);
-            draft_caution_fixed_time(draft);
+            if (!proposal.off_because)
+                draft_caution_fixed_time(draft);
         }
     }
-    if (draft->proposals.count)
+    if (has_one_to_run(draft))
         native_prepare(draft);
 }
 
@@ -140,15 +158,16 @@ Draft draft_for(const Survey *survey) {
     Draft draft = {.arena = survey->arena, .survey = survey};
     for (size_t i = 0; i < COUNT_OF(ecosystems); i++)
         ecosystems[i]->find_benchmarks(&draft);
-    if (draft.proposals.count == 0)
+    if (!has_one_to_run(&draft))
         find_scripts(&draft);
-    if (draft.proposals.count)
+    if (has_one_to_run(&draft))
         return draft;
     for (size_t i = 0; i < COUNT_OF(ecosystems); i++)
         ecosystems[i]->find_tests(&draft);
-    if (draft.proposals.count)
-        draft_step(&draft, "No benchmark was found, so the tests stand in for one. Narrow them to "
-                           "those that do typical work, or add a command that does.");
+    if (has_one_to_run(&draft))
+        draft_step(&draft, "No benchmark is ready to run, so the tests stand in for one. A verdict "
+                           "runs them about 30 times: narrow them to a few seconds of typical "
+                           "work, or add a command that does such work.");
     else if (native_propose_build(&draft))
         draft_step(&draft, "No benchmark or test was found, so only the build's own time is gated. "
                            "Add a command that runs the program on typical input.");

@@ -9,10 +9,12 @@ typedef struct {
     const char *name;
     const char *about; // what it is, as a clause
     const char *dir;   // "" or NULL for the root
+    const char *build; // that only this one needs, run in `dir`; may be NULL
     const char *run, *harness;
     const char *runner;
     Strings match, classpath;
     Pairs env;
+    const char *off_because; // a clause, when it is written switched off
 } Proposal;
 
 typedef struct {
@@ -57,6 +59,8 @@ bool runs_for_fixed_time(const char *source);
 // Adds the build of the Python project at the root. The variables returned make Python import the
 // arm's own code, and not a copy that is installed on the machine.
 Pairs python_prepare(Draft *draft);
+// Why a Python script should not be timed whole as it is; NULL when it can be.
+const char *python_script_drawback(const Draft *draft, const char *script);
 // Adds the build of the Node package in `dir`, if there is one.
 void node_prepare(Draft *draft, const char *dir);
 // A file's name without its folder or extension.

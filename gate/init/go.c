@@ -1,6 +1,9 @@
 #include "init/draft.h"
 #include "init/starters.h"
 
+#include <ctype.h>
+#include <string.h>
+
 // More packages than this are named as ./...
 #define MOST_PACKAGES 8
 
@@ -30,10 +33,29 @@ static const char *packages_of(const Draft *draft, const char *dir, const String
     return text_join(draft->arena, &packages, " ");
 }
 
+// Such a module is kept apart so that the project's users need not download those, and mostly sets
+// the project against its rivals.
+static bool needs_more_than_the_root(const Draft *draft, const char *manifest) {
+    const char *root = survey_read(draft->arena, draft->survey, "go.mod");
+    char *text = survey_read(draft->arena, draft->survey, manifest);
+    char *cursor = text_replace(draft->arena, text, "require ", "");
+    for (char *line; (line = text_next_line(&cursor));) {
+        const char *module = text_trim(line);
+        size_t length = strcspn(module, " ");
+        if (!text_starts_with(module + length, " v") || !isdigit((unsigned char)module[length + 2]))
+            continue;
+        module = text_slice(draft->arena, module, length);
+        if (!strstr(root, module) && !strstr(text, text_format(draft->arena, "%s => .", module)))
+            return true;
+    }
+    return false;
+}
+
 static void propose_modules(Draft *draft, const char *function, const char *options,
                             Proposal proposal) {
     Strings files = survey_grep(draft->survey, "*_test.go", function);
     Strings manifests = survey_match(draft->survey, "go.mod");
+    bool has_root = *packages_of(draft, "", &files);
     VEC_EACH (manifest, &manifests) {
         proposal.dir = folder_of(draft->arena, *manifest);
         const char *packages = packages_of(draft, proposal.dir, &files);
@@ -41,8 +63,10 @@ static void propose_modules(Draft *draft, const char *function, const char *opti
             continue;
         proposal.name = draft_name(draft, "go", proposal.dir);
         proposal.run = text_format(draft->arena, "go test %s %s", options, packages);
-        draft_build(draft, proposal.dir,
-                    text_format(draft->arena, "go test -run '^$' %s", packages));
+        proposal.build = text_format(draft->arena, "go test -run '^$' %s", packages);
+        proposal.off_because = has_root && needs_more_than_the_root(draft, *manifest)
+                                   ? "it downloads modules that the project itself does not need"
+                                   : NULL;
         draft_propose(draft, proposal);
     }
 }

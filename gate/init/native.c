@@ -66,16 +66,27 @@ static void propose_program(Draft *draft, const NativeProject *project, const Pr
                              : text_format(arena, "%s, timed whole", program->run);
     if (harness && !program->through_make)
         proposal.run = text_format(arena, "%s %s", program->run, starter_options(arena, harness));
-    if (!harness)
+    bool is_inner = program->dir && *program->dir;
+    if (is_inner && !harness && text_starts_with(program->dir, "test"))
+        proposal.off_because =
+            "such a tool for tests often needs arguments, or runs for a set time";
+    else if (!harness)
         draft_caution_fixed_time(draft);
-    add_build(draft, project, program->build);
+    proposal.dir = program->dir;
+    proposal.build = is_inner ? program->build : NULL;
+    add_build(draft, project, is_inner ? project->build : program->build);
     draft_propose(draft, proposal);
 }
 
 static void find_benchmarks(Draft *draft) {
     NativeProject project;
-    if (read_project(draft, &project))
-        VEC_EACH (program, &project.programs)
+    size_t before = draft->proposals.count;
+    if (!read_project(draft, &project))
+        return;
+    VEC_EACH (program, &project.programs)
+        propose_program(draft, &project, program);
+    if (draft->proposals.count == before)
+        VEC_EACH (program, &project.inner_programs)
             propose_program(draft, &project, program);
 }
 

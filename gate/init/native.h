@@ -9,6 +9,7 @@ typedef struct {
     Strings sources;   // relative to the root
     bool is_guessed;   // a function of the project's makes it, presumably under this name
     bool through_make; // `run` is a make target, which takes no options of a harness
+    const char *dir;   // of the Makefile that makes it, when that is not the root's
 } Program;
 typedef VEC(Program) Programs;
 
@@ -18,6 +19,7 @@ typedef struct {
     const char *clean_build; // from nothing, each time that it is run
     const char *test;        // NULL when there are none
     Programs programs;
+    Programs inner_programs; // of Makefiles in folders, which the root's may only wrap
 } NativeProject;
 
 // Each is false when the root has no file of that build system.

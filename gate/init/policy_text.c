@@ -73,6 +73,10 @@ static void add_benchmark(Buffer *out, const Proposal *proposal) {
     buffer_add(out, "  ");
     add_scalar(out, proposal->name);
     buffer_format(out, ": # %s\n", encoding_safe_line(out->arena, proposal->about));
+    if (proposal->off_because)
+        buffer_format(out, "    enabled: false # %s\n",
+                      encoding_safe_line(out->arena, proposal->off_because));
+    add_entry(out, 4, "build", proposal->build);
     add_entry(out, 4, "dir", proposal->dir);
     add_entry(out, 4, "run", proposal->run);
     add_entry(out, 4, "harness", proposal->harness);

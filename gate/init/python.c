@@ -1,6 +1,7 @@
 #include "init/draft.h"
 #include "init/starters.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define TEST_FILES "test_*.py *_test.py"
@@ -40,13 +41,40 @@ Pairs python_prepare(Draft *draft) {
              survey_match(draft->survey, "*.pyx /src/**/*.c /src/**/*.cpp /src/**/*.rs").count)
         draft_step(draft, "Add a `build` that compiles the Python extensions in place.");
     draft_step(draft, "Install the Python dependencies, pytest among them, before perfgate runs.");
-    Strings lists = survey_match(draft->survey, "bench*/requirements*.txt");
-    VEC_EACH (list, &lists)
-        draft_step(draft, text_format(draft->arena, "The benchmarks need what %s lists.", *list));
     bool has_src = survey_match(draft->survey, "/src/**/*.py").count > 0;
     Pairs env = {0};
     VEC_PUSH(draft->arena, &env, (Pair){"PYTHONPATH", has_src ? "{tree}/src:{tree}" : "{tree}"});
     return env;
+}
+
+static bool imports(Arena *arena, const char *source, const char *module) {
+    static const char *const forms[] = {"\nimport M\n", "\nimport M ", "\nimport M.", "\nfrom M ",
+                                        "\nfrom M."};
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (strcasestr(source, text_replace(arena, forms[i], "M", module)))
+            return true;
+    return false;
+}
+
+// A script with requirements of its own mostly sets the project against its rivals.
+const char *python_script_drawback(const Draft *draft, const char *script) {
+    Arena *arena = draft->arena;
+    const char *folder = folder_of(arena, script),
+               *list = path_in(arena, folder, "requirements.txt");
+    const char *source = text_format(arena, "\n%s\n", survey_read(arena, draft->survey, script));
+    char *cursor = survey_read(arena, draft->survey, list);
+    Strings needed = {0};
+    for (char *line; *folder && (line = text_next_line(&cursor));) {
+        const char *module =
+            text_replace(arena, text_slice(arena, line, strcspn(line, " =<>~![;@")), "-", "_");
+        if (isalpha((unsigned char)*module) && imports(arena, source, module))
+            VEC_PUSH(arena, &needed, module);
+    }
+    return needed.count
+               ? text_format(arena,
+                             "it needs %s from %s, and time spent in those would hide a slowdown",
+                             text_join(arena, &needed, ", "), list)
+               : NULL;
 }
 
 static Strings few_paths(Arena *arena, const Strings *files) {
@@ -109,6 +137,9 @@ static void find_benchmarks(Draft *draft) {
             VEC_PUSH(arena, &files, text_shell_quote(arena, *file));
     if (files.count == 0)
         return;
+    Strings lists = survey_match(draft->survey, "bench*/requirements*.txt");
+    VEC_EACH (list, &lists)
+        draft_step(draft, text_format(arena, "The benchmarks need what %s lists.", *list));
     draft_step(draft, "The Python benchmarks count CPU time. Drop --benchmark-timer if the code "
                       "waits or uses threads.");
     draft_propose(draft, (Proposal){.name = "python",

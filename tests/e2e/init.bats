@@ -47,6 +47,22 @@ expect_policy() {
     expect_policy 'run: ./speed "[!benchmark]" --' "harness: catch2"
 }
 
+@test "make: a benchmark in a folder with its own Makefile, but a tool for tests only switched off" {
+    write Makefile 'all:' $'\t@true' 'test:' $'\t@true'
+    write tests/Makefile 'fullbench: fullbench.c' $'\t$(CC) $^ -o $@$(EXT)'
+    write tests/fullbench.c 'int main(void) { return 1; }'
+    expect_policy "enabled: false" "run: ./fullbench" "run: make -s test"
+    write bench/Makefile 'squeeze: squeeze.c' $'\t$(CC) $^ -o $@'
+    write bench/squeeze.c 'int main(void) { return 0; }'
+    expect_policy "dir: bench" "run: ./squeeze"
+    expect_no_output "make -s test"
+    commit base
+    sed -i 's/^version: 1/&\nwarmup: 0\nfloor: 1s/' perfgate.yml
+    gate run --all --worktree --base HEAD --json
+    expect_status 0
+    expect_json '[.benchmarks[] | select(.rounds > 0).name] == ["squeeze"]'
+}
+
 @test "CMake and Meson: the program, and the option that builds it" {
     write meson.build "project('zip', 'c')" "subdir('bench')"
     write meson_options.txt "option('benchmarks', type: 'feature', value: 'disabled')"
@@ -76,6 +92,13 @@ expect_policy() {
     done
     expect_policy " -bench ." " ./codec"$'\n' 'dir: "tools/a: #b"' "harness: go"
     expect_no_output vendor
+    write "tools/a: #b/go.mod" "module example.invalid/tools" "require example.invalid/app v0.0.0" \
+        "replace example.invalid/app => ../.."
+    expect_policy
+    expect_no_output "enabled: false"
+    printf 'require (\n\texample.invalid/rival v1.2.0\n)\n' >>"tools/a: #b/go.mod"
+    expect_policy "enabled: false # it downloads"
+    expect_no_output $'\nbuild:'
 }
 
 @test "Rust: each bench target" {
@@ -100,6 +123,16 @@ expect_policy() {
     cp tests/test_speed.py venv/test_installed.py
     expect_policy "pytest tests/test_speed.py -" "harness: pytest-benchmark" '{tree}/src'
     expect_no_output test_installed
+}
+
+@test "Python: a script that also times rivals is switched off, and the tests stand in" {
+    write tests/test_app.py "def test_parse(): pass"
+    write benchmark/run.py "import app" "import rival_two"
+    write benchmark/requirements.txt "# rivals" "rival"
+    expect_policy "run: python3 benchmark/run.py"
+    expect_no_output "runner: pytest"
+    echo "Rival-Two>=2" >>benchmark/requirements.txt
+    expect_policy "enabled: false # it needs Rival_Two" "runner: pytest"
 }
 
 @test "Python: the version module is written, extensions are built, and pytest's settings countered" {
