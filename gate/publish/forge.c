@@ -108,6 +108,28 @@ static bool check_token(const char *token, Error *error) {
     return true;
 }
 
+// GitLab keeps a status among the pipeline's jobs, and refuses it a name that one of them has.
+static bool is_name_refused(Arena *arena, const NetResponse *response) {
+    cJSON *answer = NULL;
+    Error ignored;
+    return response->status == 400 && json_parse(arena, response->body, &answer, &ignored) &&
+           json_get(json_get(answer, "message"), "name");
+}
+
+static bool post_status(Posting *posting, Reply *reply, Error *error) {
+    Arena *arena = posting->publisher->arena;
+    cJSON *status = posting->post->status;
+    Call call = {"POST", posting->post->status_url, status, false};
+    if (client_call(&posting->client, arena, &call, reply, error))
+        return true;
+    if (!is_name_refused(arena, &reply->response))
+        return false;
+    cJSON_DeleteItemFromObjectCaseSensitive(status, "name");
+    json_add_text(status, "name",
+                  text_format(arena, "%s (status)", posting->publisher->options->name));
+    return client_call(&posting->client, arena, &call, reply, error);
+}
+
 static void send_status(Posting *posting) {
     Publisher *publisher = posting->publisher;
     const ForgePost *post = posting->post;
@@ -120,11 +142,9 @@ static void send_status(Posting *posting) {
                   status_description(publisher, post->longest_description));
     if (publisher->link && strlen(publisher->link) <= 255) // GitLab's limit
         json_add_text(post->status, "target_url", publisher->link);
-    Call call = {"POST", post->status_url, post->status, false};
     Reply reply = {0};
     Error error;
-    if (check_token(post->token, &error) &&
-        client_call(&posting->client, publisher->arena, &call, &reply, &error))
+    if (check_token(post->token, &error) && post_status(posting, &reply, &error))
         publisher_note(publisher, "status", DELIVERY_SENT,
                        text_format(publisher->arena, "%s on %s",
                                    json_get_text(post->status, "state"), post->commit),

@@ -238,6 +238,18 @@ expect_comments() {
     expect_comments 'length == 151 and (.[0].body | contains("perfgate: Green"))'
 }
 
+@test "on GitLab a status gives way to a job of the same name" {
+    on_gitlab
+    write "$FORGE/jobs.json" '["perfgate"]'
+    gate publish "$RUNS/red"
+    expect_status 0
+    expect_requests 'map(select(.body.state == "failed").body.name) == ["perfgate", "perfgate (status)"]'
+    expect_comments '.[0].body | startswith("<!-- perfgate: perfgate -->")'
+    faults '[{"on": "statuses", "status": 400}]'
+    gate publish "$RUNS/red"
+    expect_status 2
+}
+
 @test "the webhook's address is never shown" {
     export PERFGATE_WEBHOOK_URL=$URL/hook/secret-path
     faults '[{"on": "hook", "status": 429, "headers": {"Retry-After": "0"}}, {"on": "hook", "status": 410}]'
