@@ -50,7 +50,9 @@ static void place_status(const Publisher *publisher, ForgePost *post) {
         return;
     if (ci->commit && !publisher->options->commit && text_equal(post->commit, ci->head_commit))
         post->commit = ci->commit;
-    if (ci->pipeline_id && (!ci->commit || text_equal(post->commit, ci->commit)))
+    // A child pipeline cannot be named, but its parent has the same commit.
+    bool is_child = text_equal(variable(publisher, "CI_PIPELINE_SOURCE"), "parent_pipeline");
+    if (ci->pipeline_id && !is_child && (!ci->commit || text_equal(post->commit, ci->commit)))
         json_add_number(post->status, "pipeline_id", strtod(ci->pipeline_id, NULL));
 }
 

@@ -250,6 +250,13 @@ expect_comments() {
     expect_status 2
 }
 
+@test "a GitLab child pipeline leaves its status to the commit's newest pipeline" {
+    on_gitlab
+    CI_PIPELINE_SOURCE=parent_pipeline CI_PIPELINE_ID=77 gate publish "$RUNS/red"
+    expect_status 0
+    expect_requests '.[0] | (.path | endswith("'$MERGE_COMMIT'")) and .body.pipeline_id == null'
+}
+
 @test "the webhook's address is never shown" {
     export PERFGATE_WEBHOOK_URL=$URL/hook/secret-path
     faults '[{"on": "hook", "status": 429, "headers": {"Retry-After": "0"}}, {"on": "hook", "status": 410}]'
