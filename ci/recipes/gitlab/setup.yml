@@ -1,6 +1,6 @@
 # What every perfgate job extends. PERFGATE_SOURCE must be the address of perfgate's repository.
 # For the status and the comment, add a masked variable GITLAB_TOKEN: a project access token with
-# the `api` scope and the Developer role.
+# the `api` scope and the Developer role. Clear "Protect variable", or merge requests will not get it.
 .perfgate:
   image: debian:12 # or any Debian or Ubuntu image that has what the policy's build needs
   variables:
