@@ -95,15 +95,21 @@ static void add_descendant(Arena *arena, Descendants *found, pid_t pid) {
 
 static bool add_children(Arena *arena, Descendants *found, pid_t pid, pid_t thread) {
     char text[4096];
-    bool readable = procfs_read(text, sizeof text, "/proc/%d/task/%d/children", pid, thread);
-    char *end;
-    // Each id is followed by a space, unless the buffer cut it short.
-    for (char *at = text;; at = end) {
-        pid_t child = (pid_t)strtol(at, &end, 10);
-        if (end == at || *end != ' ')
-            return readable;
-        add_descendant(arena, found, child);
+    snprintf(text, sizeof text, "/proc/%d/task/%d/children", pid, thread);
+    int fd = open(text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    // A read gives a page at most. Each id is followed by a space.
+    pid_t child = 0;
+    for (ssize_t got; (got = read(fd, text, sizeof text)) > 0;) {
+        for (const char *at = text; at < text + got; at++) {
+            if (*at == ' ')
+                add_descendant(arena, found, child);
+            child = *at == ' ' ? 0 : child * 10 + (*at - '0');
+        }
     }
+    close(fd);
+    return true;
 }
 
 // For kernels without the children files.

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static ProcessSpec shell(const char *script) {
@@ -127,6 +128,22 @@ TEST(nothing_outlives_the_program_unless_spared) {
     assert_false(is_alive(&outcome));
 }
 
+// The kernel lists a thread's children a page at a time.
+TEST(a_long_list_of_children_is_read_to_its_end) {
+    enum { CHILDREN = 1100 };
+    pid_t children[CHILDREN];
+    int before = usage_of_descendants(getpid(), false).processes, born = 0;
+    for (; born < CHILDREN && (children[born] = fork()) >= 0; born++)
+        if (children[born] == 0)
+            _exit((int)sleep(60));
+    int seen = usage_of_descendants(getpid(), false).processes;
+    for (int i = 0; i < born; i++) {
+        kill(children[i], SIGKILL);
+        waitpid(children[i], NULL, 0);
+    }
+    assert_int_equal(seen - before, born);
+}
+
 TEST(a_program_that_ignores_termination_is_killed) {
     Keeper *keeper;
     ProcessSpec spec = shell("trap '' TERM; touch ready; sleep 100");
@@ -155,5 +172,6 @@ RUN_TESTS(CASE(a_program_starts_clean_however_perfgate_was_started),
           CASE(a_script_without_its_first_line_gets_no_shell),
           CASE(each_limit_stops_the_tree_and_is_named), CASE(memory_is_summed_over_the_tree),
           CASE(peak_memory_is_the_childs_own), CASE(nothing_outlives_the_program_unless_spared),
+          CASE(a_long_list_of_children_is_read_to_its_end),
           CASE(a_program_that_ignores_termination_is_killed),
           CASE(a_log_that_cannot_be_written_is_an_error))
