@@ -132,7 +132,7 @@ static bool find_entry(Repo *repo, const char *revision, const char *path, Entry
     if (!id_parse(revision, &commit, error) || !commit_tree(repo, &commit, &tree, error))
         return false;
     int status = git_tree_entry_bypath(&item, tree, path);
-    bool unreadable = status != 0 && git_error_last() && git_error_last()->klass == GIT_ERROR_ODB;
+    bool unreadable = status != 0 && status != GIT_ENOTFOUND;
     if (status == 0) {
         *entry = (Entry){
             .path = path, .mode = git_tree_entry_filemode(item), .id = *git_tree_entry_id(item)};

@@ -116,6 +116,18 @@ TEST(a_file_is_read_through_links_that_stay_inside) {
     assert_false(repo_read_file(test_arena, repo, commit, "link", 2, &text, test_error));
 }
 
+TEST(a_file_in_a_damaged_folder_is_not_an_absent_one) {
+    fixture_start();
+    shell("mkdir ci; echo text >ci/real; save one\n"
+          "object=.git/objects/$(git rev-parse one:ci | sed 's|..|&/|'); chmod u+w $object\n"
+          "printf '\\377\\377' | dd of=$object bs=1 seek=2 conv=notrunc status=none");
+    Repo *repo = fixture_open(".");
+    Bytes text;
+    assert_false(repo_read_file(test_arena, repo, fixture_commit(repo, "one"), "ci/real", 99, &text,
+                                test_error));
+    assert_contains(test_error->message, "damaged");
+}
+
 TEST(partial_clones_diff_and_name_the_command_that_completes_them) {
     fixture_start();
     shell("git config uploadpack.allowFilter true; mkdir d e; echo 1 >d/a; echo 1 >e/a; save one; "
@@ -241,6 +253,7 @@ TEST(another_users_repository_needs_safe_directory) {
 
 RUN_TESTS(CASE(a_diff_has_deletions_renames_modes_and_changes_of_type),
           CASE(uncommitted_work_is_seen_and_the_repository_is_not_touched),
+          CASE(a_file_in_a_damaged_folder_is_not_an_absent_one),
           CASE(files_outside_a_sparse_checkout_are_not_deletions),
           CASE(a_split_index_and_uncommitted_attributes_change_nothing),
           CASE(a_file_is_read_through_links_that_stay_inside),
