@@ -83,6 +83,18 @@ MUST_CHECK bool commit_entries(Arena *arena, Repo *repo, const git_oid *commit, 
 MUST_CHECK bool entry_read(Arena *arena, Repo *repo, const Entry *entry, const char *commit,
                            size_t limit, Bytes *content, Error *error);
 
+// unignore.c
+
+typedef struct {
+    Repo *repo;
+    VEC(Strings) rules; // of each folder's .gitignore
+    Map folders, done;
+} Unignorer;
+
+// Takes a path that libgit2 calls ignored, with a final slash for a folder. If git would not ignore
+// it, tells libgit2 so and returns true, once.
+bool unignore(Unignorer *unignorer, const char *name);
+
 // submodules.c
 
 typedef struct {

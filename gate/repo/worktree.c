@@ -92,19 +92,39 @@ static bool is_outside_sparse_checkout(git_index *index, const char *path) {
     return item && (item->flags_extended & GIT_INDEX_ENTRY_SKIP_WORKTREE);
 }
 
-// Adds the files that differ from the index, and notes their paths in `touched`.
-static bool add_touched(Repo *repo, git_index *index, Map *touched, Error *error) {
+// Looks again for as long as something turns out to have been ignored wrongly.
+static bool diff_with_disk(Repo *repo, git_index *index, git_diff **diff, Error *error) {
     git_diff_options options;
     git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
-    options.flags =
-        GIT_DIFF_INCLUDE_UNTRACKED | GIT_DIFF_RECURSE_UNTRACKED_DIRS | GIT_DIFF_INCLUDE_TYPECHANGE;
+    options.flags = GIT_DIFF_INCLUDE_UNTRACKED | GIT_DIFF_RECURSE_UNTRACKED_DIRS |
+                    GIT_DIFF_INCLUDE_TYPECHANGE | GIT_DIFF_INCLUDE_IGNORED;
     options.ignore_submodules = GIT_SUBMODULE_IGNORE_ALL;
+    Unignorer unignorer = {.repo = repo};
+    for (;;) {
+        if (git_diff_index_to_workdir(diff, repo->git, index, &options) != 0)
+            return FAIL(error, ERROR_REPOSITORY, "cannot read the work tree: %s", git_reason());
+        bool again = false;
+        for (size_t i = 0; i < git_diff_num_deltas(*diff); i++) {
+            const git_diff_delta *delta = git_diff_get_delta(*diff, i);
+            again |=
+                delta->status == GIT_DELTA_IGNORED && unignore(&unignorer, delta->new_file.path);
+        }
+        if (!again)
+            return true;
+        git_diff_free(*diff);
+    }
+}
+
+// Adds the files that differ from the index, and notes their paths in `touched`.
+static bool add_touched(Repo *repo, git_index *index, Map *touched, Error *error) {
     git_diff *diff = NULL;
-    if (git_diff_index_to_workdir(&diff, repo->git, index, &options) != 0)
-        return FAIL(error, ERROR_REPOSITORY, "cannot read the work tree: %s", git_reason());
+    if (!diff_with_disk(repo, index, &diff, error))
+        return false;
     bool added = true;
     for (size_t i = 0; added && i < git_diff_num_deltas(diff); i++) {
         const git_diff_delta *delta = git_diff_get_delta(diff, i);
+        if (delta->status == GIT_DELTA_IGNORED)
+            continue;
         const char *path = text_copy(&repo->arena, delta->new_file.path);
         bool deleted = delta->status == GIT_DELTA_DELETED;
         if (map_find(touched, path, NULL) || (deleted && is_outside_sparse_checkout(index, path)))

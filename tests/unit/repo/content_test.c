@@ -74,6 +74,17 @@ TEST(uncommitted_work_is_seen_and_the_repository_is_not_touched) {
     assert_string_equal(shell(FINGERPRINT), before);
 }
 
+TEST(a_gitignore_takes_back_what_another_file_ignores) {
+    fixture_start();
+    shell("mkdir -p 'a [b]/data/in' 'a [b]/later' other/data; cd 'a [b]'\n"
+          "printf 'data/\\n*.o\\n*.csv\\n' >../.gitignore; echo '*.csv' >later/.gitignore\n"
+          "printf '!data/\\r\\n!keep.csv \\n!/top.o\\n!no.csv\\nno.*\\n' >.gitignore; save one\n"
+          "touch top.o no.csv data/x data/top.o data/in/keep.csv later/keep.csv ../other/data/x");
+    const char *by_git = shell("echo $(git ls-files --others --exclude-standard)");
+    assert_string_equal(by_git, "a [b]/data/in/keep.csv a [b]/data/x a [b]/top.o");
+    assert_string_equal(changes("one", REPO_WORKTREE), by_git);
+}
+
 TEST(files_outside_a_sparse_checkout_are_not_deletions) {
     fixture_start();
     shell("mkdir in out; echo 1 >in/a; echo 2 >out/b; save one; git sparse-checkout set in; echo 3 "
@@ -253,6 +264,7 @@ TEST(another_users_repository_needs_safe_directory) {
 
 RUN_TESTS(CASE(a_diff_has_deletions_renames_modes_and_changes_of_type),
           CASE(uncommitted_work_is_seen_and_the_repository_is_not_touched),
+          CASE(a_gitignore_takes_back_what_another_file_ignores),
           CASE(a_file_in_a_damaged_folder_is_not_an_absent_one),
           CASE(files_outside_a_sparse_checkout_are_not_deletions),
           CASE(a_split_index_and_uncommitted_attributes_change_nothing),
