@@ -31,7 +31,9 @@ static bool sweep_plan(Cli *cli, Gate *gate, const char *out, Error *error) {
         return false;
     record->result.profile = cli_text(cli, "profile");
     record->result.repeat = repeat_sweep(cli, gate->plan);
-    const char *edit = plan_left_out_edit(cli->arena, gate->plan);
+    // This reads the whole work tree, which is worth it only before a record is written into it.
+    const char *edit =
+        gate->suite_options.update ? plan_left_out_edit(cli->arena, gate->plan) : NULL;
     if (edit)
         event_note(&cli->events,
                    "warning: uncommitted work, such as %s, is left out; --worktree sweeps it",

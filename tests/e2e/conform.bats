@@ -32,7 +32,7 @@ expect_case() {
     expect_json "[.suites[0].cases[] | select(.name == \"spec/$1.sh\") | $2] == [true]"
 }
 
-@test "an edit that the sweep leaves out is named, and a new record is none" {
+@test "an edit that --update leaves out is named, and a new record is none" {
     suite "record: RECORD.txt"
     write spec/same.sh 'echo same'
     two_versions
@@ -40,6 +40,8 @@ expect_case() {
     gate conform
     expect_no_output 'left out'
     write spec/same.sh 'echo $version'
+    gate conform
+    expect_no_output 'left out'
     gate conform --update
     expect_stderr 'uncommitted work, such as spec/same.sh, is left out'
     gate conform --worktree --base HEAD~
