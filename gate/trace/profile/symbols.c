@@ -1,6 +1,7 @@
 #include "trace/profile/symbols.h"
 
 #include "base/files.h"
+#include "trace/code/elf_image.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -14,6 +15,7 @@
 // An inlined function may be nested this deep in others and in blocks.
 #define SCOPE_DEPTH_LIMIT 64
 
+// It starts with its address, for elf_first_from.
 typedef struct {
     Dwarf_Addr start, end;
     Dwarf_Die unit;
@@ -108,11 +110,6 @@ static void close_modules(void *modules) {
     dwfl_end(modules);
 }
 
-static int compare_ranges(const void *left, const void *right) {
-    const UnitRange *first = left, *second = right;
-    return (first->start > second->start) - (first->start < second->start);
-}
-
 static void index_units(Arena *arena, SymbolFile *file) {
     for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(file->module, unit, &file->bias));) {
         UnitRange range = {.unit = *unit};
@@ -122,8 +119,7 @@ static void index_units(Arena *arena, SymbolFile *file) {
             if (range.start) // the linker leaves discarded code at zero
                 VEC_PUSH(arena, &file->units, range);
     }
-    if (file->units.count)
-        qsort(file->units.items, file->units.count, sizeof(UnitRange), compare_ranges);
+    elf_sort(&file->units);
 }
 
 static SymbolFile *open_file(Symbols *symbols, const char *path) {
@@ -151,16 +147,9 @@ static SymbolFile *open_file(Symbols *symbols, const char *path) {
 }
 
 static Dwarf_Die *find_unit(const SymbolFile *file, Dwarf_Addr address) {
-    size_t low = 0, high = file->units.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (file->units.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && address < file->units.items[low - 1].end ? &file->units.items[low - 1].unit
-                                                           : NULL;
+    size_t after = elf_first_from(&file->units, address + 1);
+    UnitRange *range = after ? &file->units.items[after - 1] : NULL;
+    return range && address < range->end ? &range->unit : NULL;
 }
 
 static const char *text_attribute(Dwarf_Die *entry, unsigned name) {
