@@ -1,10 +1,10 @@
 #include "base/encoding.h"
-#include "base/files.h"
 #include "base/interrupt.h"
 #include "cli/output.h"
 #include "history/reported.h"
 #include "history/store.h"
 #include "model/result_file.h"
+#include "report/format.h"
 #include "report/history.h"
 
 #include <math.h>
@@ -142,12 +142,10 @@ static bool report(Cli *cli, Arena *arena, Error *error) {
         !database_commit(&database, error))
         return false;
     const char *path = cli_text(cli, "out");
-    if (path && text_equal(path_absolute(arena, path), path_absolute(arena, database.path)))
-        return FAIL(error, ERROR_USAGE, "--out %s would overwrite the history itself", path);
     Buffer out = {.arena = arena};
     if (path || !cli->json)
         report_history_html(&out, &history, &found);
-    if (path && !file_replace(path, buffer_text(&out), out.size, error))
+    if (path && !report_write(path, database.path, &out, error))
         return false;
     if (cli->json)
         cli_print_json(cli, report_changes_json(arena, &history, &found));

@@ -13,10 +13,11 @@ static const CliOption options[] = {
 
 static bool run_report(Cli *cli, Error *error) {
     const char *name = cli_text(cli, "format"), *path = cli_text(cli, "out");
+    const char *run = cli->operands.items[0];
     const ReportFormat *format = NULL;
     Result result;
     if (!report_format_find(name ? name : "text", &format, error) ||
-        !result_load(cli->arena, cli->operands.items[0], &result, error))
+        !result_load(cli->arena, run, &result, error))
         return false;
     if (overview_of(cli->arena, &result).verdict != result.verdict)
         result_conclude(cli->arena, &result);
@@ -29,7 +30,8 @@ static bool run_report(Cli *cli, Error *error) {
         report_text(&report, &result, cli_colour());
     else
         format->render(&report, &result);
-    if (path && !file_replace(path, buffer_text(&report), report.size, error))
+    const char *source = path_is_folder(run) ? path_join(cli->arena, run, "result.json") : run;
+    if (path && !report_write(path, source, &report, error))
         return false;
     if (!cli->json) {
         cli_print(path ? "" : buffer_text(&report));

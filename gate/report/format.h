@@ -16,6 +16,9 @@ MUST_CHECK bool report_format_find(const char *name, const ReportFormat **format
 // Writes the reports that a run leaves in its folder.
 MUST_CHECK bool reports_save(const char *folder, const Result *result, Error *error);
 
+// Writes a report to the file that --out names, unless that is `source`, which it was made from.
+MUST_CHECK bool report_write(const char *path, const char *source, Buffer *report, Error *error);
+
 void report_markdown(Buffer *out, const Result *result);
 void report_html(Buffer *out, const Result *result);
 void report_junit(Buffer *out, const Result *result);

@@ -148,3 +148,12 @@ expect_runs() {
     gate history report --only other
     expect_status 2
 }
+
+@test "the report does not overwrite the history, however its path is spelt" {
+    nights 1 1 1
+    gate history add night/*
+    gate history report --out ./.perfgate/history.db
+    expect_status 2
+    expect_stderr "would overwrite"
+    expect_runs 2
+}

@@ -154,3 +154,16 @@ assert set(printable) <= set(map(json.loads, re.findall(label, text)))"
     gate report "$RUNS/red" --format MD --json
     expect_json '.verdict == "red" and .format == "markdown" and (.report | startswith("## "))'
 }
+
+@test "--out writes a file, but not over the result" {
+    cp -r "$RUNS/red" run
+    gate report run --format csv --out run/report.csv
+    expect_status 0
+    grep -q '^benchmark,status' run/report.csv
+    for input in run run/result.json; do
+        gate report "$input" --out ./run/../run/result.json
+        expect_status 2
+        expect_stderr "would overwrite"
+    done
+    cmp run/result.json "$RUNS/red/result.json"
+}
