@@ -45,17 +45,32 @@ static bool starts_table(const char *line) {
     return sheet_is_header(line, "command mean stddev");
 }
 
+// A spreadsheet's row of totals. A command may have such a name too, so the cells must bear it
+// out: its mean is the sum of those above, or it lacks what hyperfine always writes.
+static bool is_total(const Sheet *sheet, const char *name, double mean, double sum_of_means) {
+    if (!sheet_same_name(name, "total") && !sheet_same_name(name, "totals") &&
+        !sheet_same_name(name, "grand_total") && !sheet_same_name(name, "sum"))
+        return false;
+    size_t deviation = sheet_column(sheet, "stddev");
+    return isnan(mean) || !*csv_cell(&sheet->csv, deviation) ||
+           fabs(mean - sum_of_means) <= 1e-6 * mean;
+}
+
 static bool read_table(Reading *reading, Sheet *sheet, Error *error) {
     size_t command = sheet_column(sheet, "command"), median = sheet_column(sheet, "median"),
-           mean = sheet_column(sheet, "mean"), user = sheet_column(sheet, "user"),
+           means = sheet_column(sheet, "mean"), user = sheet_column(sheet, "user"),
            system = sheet_column(sheet, "system");
+    double sum_of_means = 0;
     while (csv_next(&sheet->csv)) {
         if (sheet->csv.cells.count < sheet->header.count)
             return reading_cut_short(error, sheet->csv.line);
-        if (*csv_cell(&sheet->csv, command))
-            add_row(reading, csv_cell(&sheet->csv, command), sheet_number(sheet, median),
-                    sheet_number(sheet, mean),
-                    sheet_number(sheet, user) + sheet_number(sheet, system));
+        const char *name = csv_cell(&sheet->csv, command);
+        double mean = sheet_number(sheet, means);
+        if (!*name || (reading->rows.count && is_total(sheet, name, mean, sum_of_means)))
+            continue;
+        add_row(reading, name, sheet_number(sheet, median), mean,
+                sheet_number(sheet, user) + sheet_number(sheet, system));
+        sum_of_means += mean;
     }
     return true;
 }

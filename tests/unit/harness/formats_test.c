@@ -155,6 +155,15 @@ TEST(columns_go_by_their_names) {
     expect_refusal("auto", "command;mean;stddev\ngzip;1,250;0\n", "decimals or thousands");
 }
 
+TEST(a_row_of_totals_is_no_command_but_a_command_may_be_called_so) {
+    const char *table = "command,mean,stddev\na,1.5,0.1\nb,2,0.1\n",
+               *rows = "a = 1.5 s +1\nb = 2 s +1\n";
+    expect_rows("auto", text_format(test_arena, "%sTotal,3.5,0.2\n", table), rows);
+    expect_rows("auto", text_format(test_arena, "%sGrand Total,4,\n", table), rows);
+    expect_rows("auto", text_format(test_arena, "%ssum,3,0.2\n", table),
+                text_format(test_arena, "%ssum = 3 s +1\n", rows));
+}
+
 TEST(no_break_spaces_are_blanks_unless_they_group_digits) {
     expect_rows("auto",
                 "test\u00a0a\u00a0...\u00a0bench:\u00a01\u00a0250\u00a0ns/iter\u00a0(+/-\u00a01)\n",
@@ -321,6 +330,7 @@ TEST(damaged_output_gives_sound_rows_or_an_error) {
 RUN_TESTS(CASE(each_form_reads_the_same_named_detected_among_logs_and_from_windows),
           CASE(a_document_cut_anywhere_is_refused), CASE(text_that_is_cut_short_is_refused),
           CASE(output_without_benchmarks_is_refused), CASE(columns_go_by_their_names),
+          CASE(a_row_of_totals_is_no_command_but_a_command_may_be_called_so),
           CASE(no_break_spaces_are_blanks_unless_they_group_digits),
           CASE(json_on_one_line_may_quote_numbers_but_not_be_broken),
           CASE(output_that_passed_through_another_tool_reads_the_same),
