@@ -76,7 +76,7 @@ static bool set_times(Reading *reading, void *state, Error *error) {
         double seconds;
         if (row->error)
             continue;
-        if (!report->mark && strchr(time, ','))
+        if (!report->mark && number_has_comma(time))
             return FAIL(error, ERROR_INPUT,
                         "the time of '%s' is \"%s\": the comma could mark "
                         "decimals or thousands",

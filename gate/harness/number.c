@@ -156,7 +156,24 @@ bool number_scan(const char **cursor, DecimalMark mark, double *value) {
     return true;
 }
 
+// East Asian keyboards type U+FF01 to U+FF3F for the ASCII characters from '!' to '_'. Gives
+// `text` itself when it has none, or is too long to be a number.
+static const char *in_ascii(const char *text, char room[static LONGEST_NUMBER + 1]) {
+    if (!strchr(text, '\xef') || strlen(text) > LONGEST_NUMBER)
+        return text;
+    char *out = room;
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        bool wide = at[0] == 0xef && at[1] == 0xbc && at[2] > 0x80;
+        *out++ = (char)(wide ? at[2] - 0x80 + ' ' : *at);
+        at += wide ? 2 : 0;
+    }
+    *out = '\0';
+    return room;
+}
+
 bool number_parse(const char *text, DecimalMark mark, double *value) {
+    char room[LONGEST_NUMBER + 1];
+    text = in_ascii(text, room);
     while (*text == ' ' || *text == '\t')
         text++;
     if (!number_scan(&text, mark, value))
@@ -167,13 +184,20 @@ bool number_parse(const char *text, DecimalMark mark, double *value) {
 }
 
 DecimalMark number_mark(const char *text) {
+    char room[LONGEST_NUMBER + 1];
+    text = in_ascii(text, room);
     Digits digits = find_digits(text + (*text == '-' || *text == '+'));
     return mark_of(&digits);
 }
 
+bool number_has_comma(const char *text) {
+    return strchr(text, ',') || strstr(text, "\uff0c");
+}
+
 double number_ungrouped(const char *text) {
     double value;
-    return number_parse(text, strchr(text, ',') ? MARK_COMMA : MARK_POINT, &value) ? value : NAN;
+    return number_parse(text, number_has_comma(text) ? MARK_COMMA : MARK_POINT, &value) ? value
+                                                                                        : NAN;
 }
 
 bool number_is_count(const char *text) {

@@ -10,11 +10,13 @@ typedef enum { MARK_UNKNOWN, MARK_POINT, MARK_COMMA } DecimalMark;
 // itself.
 bool number_scan(const char **cursor, DecimalMark mark, double *value);
 
-// The same for text that is a number and nothing else, bar blanks around it.
+// The same for text that is a number and nothing else, bar blanks around it. Its characters may
+// be full-width.
 bool number_parse(const char *text, DecimalMark mark, double *value);
 
 // The mark that the number at the start of `text` proves its writer to use, if any.
 DecimalMark number_mark(const char *text);
+bool number_has_comma(const char *text);
 
 // For writers that follow the locale's decimal mark and never group digits. NaN unless a number.
 double number_ungrouped(const char *text);

@@ -79,7 +79,7 @@ double sheet_number(Sheet *sheet, size_t column) {
     double value;
     if (!number_parse(cell, sheet->mark, &value))
         return NAN;
-    if (!sheet->mark && !sheet->doubtful && strchr(cell, ',') && !number_mark(cell)) {
+    if (!sheet->mark && !sheet->doubtful && number_has_comma(cell) && !number_mark(cell)) {
         sheet->doubtful = cell;
         sheet->doubtful_line = sheet->csv.line;
     }

@@ -164,6 +164,12 @@ TEST(a_row_of_totals_is_no_command_but_a_command_may_be_called_so) {
                 text_format(test_arena, "%ssum = 3 s +1\n", rows));
 }
 
+TEST(full_width_digits_are_figures_and_stay_as_they_are_in_a_name) {
+    expect_rows("auto", "command,mean,stddev,user,system\na１,１．５,0,０.５,２\n",
+                "a１ = 1.5 s +2\n");
+    expect_refusal("auto", "command;mean;stddev\na;１，２５０;0\n", "decimals or thousands");
+}
+
 TEST(no_break_spaces_are_blanks_unless_they_group_digits) {
     expect_rows("auto",
                 "test\u00a0a\u00a0...\u00a0bench:\u00a01\u00a0250\u00a0ns/iter\u00a0(+/-\u00a01)\n",
@@ -331,6 +337,7 @@ RUN_TESTS(CASE(each_form_reads_the_same_named_detected_among_logs_and_from_windo
           CASE(a_document_cut_anywhere_is_refused), CASE(text_that_is_cut_short_is_refused),
           CASE(output_without_benchmarks_is_refused), CASE(columns_go_by_their_names),
           CASE(a_row_of_totals_is_no_command_but_a_command_may_be_called_so),
+          CASE(full_width_digits_are_figures_and_stay_as_they_are_in_a_name),
           CASE(no_break_spaces_are_blanks_unless_they_group_digits),
           CASE(json_on_one_line_may_quote_numbers_but_not_be_broken),
           CASE(output_that_passed_through_another_tool_reads_the_same),
