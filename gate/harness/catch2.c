@@ -32,9 +32,10 @@ static void add_to_name(Console *console, char *piece) {
     piece = text_trim(piece);
     if (!*piece || console->name_done)
         return;
-    const char *so_far = buffer_text(name), *blank = strrchr(so_far, ' ');
-    size_t last_word = strlen(blank ? blank + 1 : so_far);
-    if (text_ends_with(so_far, "-") && last_word + 8 >= console->name_width)
+    // From the end, since a benchmark that prints many short lines makes this long.
+    const char *so_far = buffer_text(name), *blank = memrchr(so_far, ' ', name->size);
+    size_t last_word = name->size - (blank ? (size_t)(blank + 1 - so_far) : 0);
+    if (name->size && so_far[name->size - 1] == '-' && last_word + 8 >= console->name_width)
         name->size--;
     else if (name->size)
         buffer_add_char(name, ' ');
