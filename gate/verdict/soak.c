@@ -47,6 +47,12 @@ static void keep_series(Case *each, Series series, const Trend *trend) {
     series.r = line.r;
     series.r2 = line.r2;
     series.warmup = (int)warmup;
+    // Growth is judged without start-up, steps, spikes and teeth, which all tilt a plain line.
+    const Symptom *growth = &trend->profile.worse[PATTERN_GROWTH];
+    if (growth->found) {
+        series.slope = growth->rate;
+        series.intercept = growth->level - growth->rate * trend->times[growth->first];
+    }
     VEC_PUSH(each->arena, &each->judgement->series, series);
 }
 
@@ -99,6 +105,8 @@ static void weigh(Case *each, Pattern pattern, const Symptom *symptom, bool its_
     const bool stated = pattern == PATTERN_GROWTH && !isnan(each->rules.max_growth);
     const Finding finding = finding_of(arena, trend, pattern, symptom);
     const char *others = alone ? "it has no base"
+                         : !its_own && pattern == PATTERN_GROWTH
+                             ? "that is what it adds to base and control"
                          : excess.reference < size / 20
                              ? "base and control do not"
                              : text_format(arena, "base and control have up to %s",

@@ -1,5 +1,6 @@
 #include "report/html/chart.h"
 #include "report/html/sections.h"
+#include "stats/summary.h"
 
 #include <math.h>
 
@@ -115,6 +116,10 @@ static Trace fitted_line(Arena *arena, const Series *series) {
     double *x = ARENA_ARRAY(arena, double, 2), *y = ARENA_ARRAY(arena, double, 2);
     x[0] = series->times.items[first_analysed(series)];
     x[1] = series->times.items[point_count(series) - 1];
+    // The line of growth that began late would leave the chart before that.
+    double start = stats_quantile(series->values.items, point_count(series), series->slope < 0);
+    double entry = (start - series->intercept) / series->slope;
+    x[0] = entry > x[0] && entry < x[1] ? entry : x[0];
     for (size_t i = 0; i < 2; i++)
         y[i] = series->intercept + series->slope * x[i];
     return (Trace){arm_names[series->arm], (Ink)series->arm, TRACE_BOLD, x, y, 2, NULL};

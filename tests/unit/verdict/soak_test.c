@@ -62,6 +62,18 @@ TEST(a_leak_has_its_size_and_its_time_to_the_limit) {
     assert_near(leak.series.items[ARM_CANDIDATE].slope, 10 * MB / 600, 100);
 }
 
+TEST(a_series_has_the_rate_of_its_finding) {
+    SoakReadings readings = memory(0, 0, 0);
+    for (int i = 50; i < 100; i++)
+        readings.series.items[ARM_CANDIDATE].values.items[i] += 10 * MB * (i - 50) / 100;
+    SoakJudgement late = judged("", readings);
+    const Series *series = &late.series.items[ARM_CANDIDATE];
+    assert_near(series->slope, 10 * MB / 600, MB / 600); // a plain line has half of it
+    assert_near(series->intercept + series->slope * 300, 100 * MB, 0.5 * MB);
+    assert_contains(message_of(late),
+                    quantity_format(test_arena, series->slope * 3600, UNIT_BYTES));
+}
+
 TEST(a_leak_that_the_base_has_too_is_told_and_not_gated) {
     SoakJudgement shared = judged("", memory(10 * MB, 10 * MB, 11 * MB));
     assert_false(is_red(shared));
@@ -143,6 +155,7 @@ TEST(a_growth_in_the_wrong_unit_is_refused) {
 
 RUN_TESTS(CASE(only_what_the_candidate_adds_is_red),
           CASE(a_leak_has_its_size_and_its_time_to_the_limit),
+          CASE(a_series_has_the_rate_of_its_finding),
           CASE(a_leak_that_the_base_has_too_is_told_and_not_gated),
           CASE(max_growth_counts_beyond_the_base), CASE(a_limit_holds_whatever_the_base_does),
           CASE(a_control_that_disagrees_settles_nothing), CASE(a_finding_must_show_twice),
