@@ -62,6 +62,8 @@ static void observe(Load *load, size_t place, uint64_t number, const LocalAnswer
         answer->end != ANSWER_WHOLE || !request_expects(&mix->requests[seen.request], seen.status);
     if (seen.failed)
         seen.latency = answer->end == ANSWER_TIMED_OUT ? load->plan->timeout : NAN;
+    if (seen.failed && answer->end == ANSWER_WHOLE)
+        workload_note_wrong_status(target->workload, seen.request, answer);
     load->plan->observe(load->plan->context, &seen);
 }
 

@@ -1,15 +1,25 @@
 #include "load/workload.h"
 
+#include "base/encoding.h"
 #include "base/files.h"
+#include "base/secrets.h"
 #include "load/template.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
+
+// Storing answers takes time and memory, so only this many are, after one with a wrong status.
+#define ANSWERS_STORED 16
+#define COMPLAINT_LENGTH 120
 
 typedef struct PreparedRequest {
     Template target, body; // the body's is empty unless it changes with the number
     Template *headers;
     LocalRequest request;
+    int wrong_status; // the first; 0 for none
+    int answers_to_store;
+    char complaint[COMPLAINT_LENGTH + sizeof "..."]; // how an answer with that status began
 } PreparedRequest;
 
 static bool compile_target(Arena *arena, const char *path, const Placeholders *placeholders,
@@ -111,7 +121,43 @@ const LocalRequest *workload_request(Workload *workload, uint64_t number) {
         template_fill(&prepared->headers[i], number);
     if (!prepared->request.body_is_kept)
         prepared->request.body = template_fill(&prepared->body, number);
+    prepared->request.keep_answer = prepared->answers_to_store ? ANSWER_SIZE_LIMIT : 0;
+    prepared->answers_to_store -= prepared->answers_to_store > 0;
     return &prepared->request;
+}
+
+void workload_note_wrong_status(Workload *workload, size_t request, const LocalAnswer *answer) {
+    PreparedRequest *prepared = &workload->requests[request];
+    if (!prepared->wrong_status) {
+        prepared->wrong_status = answer->status;
+        prepared->answers_to_store = ANSWERS_STORED;
+    }
+    if (*prepared->complaint || !answer->body.size || answer->status != prepared->wrong_status)
+        return;
+    // Secrets are hidden before it is cut, as half of one would not be recognised.
+    Arena scratch = {0};
+    const char *text = text_trim(text_copy(&scratch, secrets_redact(&scratch, answer->body.data)));
+    snprintf(prepared->complaint, sizeof prepared->complaint, "%.*s%s", COMPLAINT_LENGTH, text,
+             strlen(text) > COMPLAINT_LENGTH ? "..." : "");
+    prepared->answers_to_store = 0;
+    arena_free(&scratch);
+}
+
+const char *workload_describe_error(Arena *arena, const Workload *workload, uint64_t number,
+                                    AnswerEnd end, int status) {
+    size_t index = mix_pick(workload->mix, number);
+    const PreparedRequest *prepared = &workload->requests[index];
+    RequestSettings sent = workload->mix->requests[index];
+    Template path;
+    Error ignored;
+    if (template_compile(arena, sent.path, NULL, NULL, &path, &ignored))
+        sent.path = template_fill(&path, number).data;
+    const char *what = text_format(arena, "%s for %s", answer_describe(arena, end, status),
+                                   request_label(arena, &sent));
+    if (!*prepared->complaint || status != prepared->wrong_status)
+        return what;
+    return text_format(arena, "%s (one such answer: %s)", what,
+                       encoding_safe_line(arena, prepared->complaint));
 }
 
 bool workload_plain_get(Arena *arena, const char *path, const Placeholders *placeholders,

@@ -18,6 +18,14 @@ MUST_CHECK bool workload_prepare(Arena *arena, const Mix *mix, const Placeholder
 // The request with that number. It lasts until the next call.
 const LocalRequest *workload_request(Workload *workload, uint64_t number);
 
+// Takes an answer that the request does not expect. The next few are then stored, to quote one.
+void workload_note_wrong_status(Workload *workload, size_t request, const LocalAnswer *answer);
+
+// "status 404 for GET /loans/7 (one such answer: no such loan)". Placeholders other than the
+// number stay as typed, since their values may be secret.
+NEVER_NULL const char *workload_describe_error(Arena *arena, const Workload *workload,
+                                               uint64_t number, AnswerEnd end, int status);
+
 // A GET for a path that the policy names, such as `ready`.
 MUST_CHECK bool workload_plain_get(Arena *arena, const char *path, const Placeholders *placeholders,
                                    LocalRequest *request, Error *error);

@@ -11,21 +11,20 @@ Figure errors_figure(uint64_t errors, uint64_t requests) {
                     .gated = true};
 }
 
-const char *errors_describe_first(Arena *arena, const Mix *mix, const Totals *totals) {
+const char *errors_describe_first(Arena *arena, const Server *server, const Totals *totals) {
     const Observation *first = &totals->first_error;
-    return text_format(arena, "%s for %s", answer_describe(arena, first->end, first->status),
-                       request_label(arena, &mix->requests[first->request]));
+    return workload_describe_error(arena, &server->workload, first->number, first->end,
+                                   first->status);
 }
 
 void errors_check_answered(Server *server, const Totals *totals) {
     if (server->sample->end != SAMPLE_MEASURED || totals->errors < totals->requests)
         return;
     Arena *arena = server->arena;
-    server_fail(server,
-                totals->requests == 0
-                    ? "got no request: the load generator fell behind"
-                    : text_format(arena, "answered only with errors, first %s",
-                                  errors_describe_first(arena, server->workload.mix, totals)));
+    server_fail(server, totals->requests == 0
+                            ? "got no request: the load generator fell behind"
+                            : text_format(arena, "answered only with errors, first %s",
+                                          errors_describe_first(arena, server, totals)));
 }
 
 bool errors_hide_quantile(const Totals *totals, double quantile) {
@@ -49,8 +48,7 @@ uint64_t errors_enter(ErrorLedger *ledger, const Server *server, const Totals *t
     ledger->requests[arm] += totals->requests;
     ledger->errors[arm] += errors;
     if (errors > 0 && !ledger->first[arm])
-        ledger->first[arm] =
-            errors_describe_first(server->bench->arena, server->workload.mix, totals);
+        ledger->first[arm] = errors_describe_first(server->bench->arena, server, totals);
     return errors;
 }
 

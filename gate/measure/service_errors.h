@@ -35,7 +35,8 @@ MUST_CHECK bool service_criteria(const Benchmark *benchmark, const char *row, Fi
                                  Criteria *criteria, Error *error);
 
 // "status 500 for GET /loans"
-NEVER_NULL const char *errors_describe_first(Arena *arena, const Mix *mix, const Totals *totals);
+NEVER_NULL const char *errors_describe_first(Arena *arena, const Server *server,
+                                             const Totals *totals);
 
 // As a percentage of the requests.
 Figure errors_figure(uint64_t errors, uint64_t requests);

@@ -92,7 +92,7 @@ void service_add_rows(const ArmRecord *record) {
             add_request_figures(arena, row, totals, NULL, seconds);
         else if (totals->requests > 0)
             row->error = text_format(arena, "only errors, first %s",
-                                     errors_describe_first(arena, mix, totals));
+                                     errors_describe_first(arena, server, totals));
         else
             row->error = "no request: the load generator fell behind";
     }

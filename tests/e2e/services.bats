@@ -111,6 +111,14 @@ expect_web() {
     expect_web '.status == "base_failed" and (.reason | contains("status 404 for GET /status/404"))'
 }
 
+@test "an error shows the path that was asked for, and the server's answer" {
+    timing='rate: 20/s, duration: 1s, warmup: 0'
+    service '--error-every 1' '' 'requests: [{path: "/loans/{n%1}"}]'
+    verdict
+    expect_status 2
+    expect_web '.reason | contains("status 500 for GET /loans/0 (one such answer: broken)")'
+}
+
 @test "time-outs count against an arm, and arms that all time out are not green" {
     service '' '--hang-every 2' 'timeout: 500ms, requests: [{path: /}]' 'pairing: solo'
     verdict

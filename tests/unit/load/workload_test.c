@@ -1,6 +1,7 @@
 #include "support/test.h"
 
 #include "base/files.h"
+#include "base/secrets.h"
 #include "load/workload.h"
 
 static bool resolve(void *context, Arena *arena, const char *name, const char *argument,
@@ -119,7 +120,41 @@ TEST(requests_with_one_name_share_a_row) {
     assert_null(mix_find_unsent(&mix, 7, 100));
 }
 
-RUN_TESTS(CASE(numbers_and_placeholders_fill_path_headers_and_body),
+TEST(an_error_names_the_path_and_quotes_an_answer_but_no_secret) {
+    Workload workload;
+    secrets_remember("open-sesame");
+    assert_ok(prepare((RequestSettings){.path = "/a/{n%5}?key={env:KEY}"}, "open-sesame", ".",
+                      &workload));
+    assert_int_equal(workload_request(&workload, 7)->keep_answer, 0);
+    workload_note_wrong_status(&workload, 0, &(LocalAnswer){.status = 403});
+    assert_string_equal(workload_describe_error(test_arena, &workload, 7, ANSWER_WHOLE, 403),
+                        "status 403 for GET /a/2?key={env:KEY}");
+
+    assert_true(workload_request(&workload, 8)->keep_answer > 0);
+    const char *body = text_format(test_arena, "no\n\033[2J%108s%s%9s.", "", "open-sesame", "");
+    workload_note_wrong_status(&workload, 0,
+                               &(LocalAnswer){.status = 403, .body = test_bytes(body)});
+    const char *said = workload_describe_error(test_arena, &workload, 7, ANSWER_WHOLE, 403);
+    assert_contains(said, "(one such answer: no");
+    assert_contains(said, "***  ...)");
+    assert_null(strpbrk(said, "\n\033"));
+    assert_int_equal(workload_request(&workload, 9)->keep_answer, 0);
+}
+
+TEST(few_answers_are_stored_after_a_wrong_status) {
+    Workload workload;
+    assert_ok(prepare((RequestSettings){.path = "/"}, NULL, ".", &workload));
+    size_t stored = 0;
+    for (uint64_t number = 0; number < 100; number++) {
+        stored += workload_request(&workload, number)->keep_answer > 0;
+        workload_note_wrong_status(&workload, 0, &(LocalAnswer){.status = 500});
+    }
+    assert_int_equal(stored, 16);
+}
+
+RUN_TESTS(CASE(an_error_names_the_path_and_quotes_an_answer_but_no_secret),
+          CASE(few_answers_are_stored_after_a_wrong_status),
+          CASE(numbers_and_placeholders_fill_path_headers_and_body),
           CASE(text_cannot_break_out_of_its_place), CASE(a_body_file_is_sent_as_it_is),
           CASE(every_stretch_of_numbers_follows_the_weights),
           CASE(the_mix_does_not_fall_into_step_with_a_modulus),
