@@ -107,7 +107,9 @@ static bool find_changes(const Cli *cli, Database *database, History *history, C
                   text_join(arena, &filter.globs, ", "));
         return HINT(error, "without --only, `history report` shows them all");
     }
-    *changes = history_changes(arena, history, threshold);
+    VEC_EACH (series, &history->series)
+        series->threshold = isnan(threshold) ? series->threshold : threshold;
+    *changes = history_changes(arena, history);
     return interrupt_check(error) && reported_mark_new(database, history, changes, error);
 }
 

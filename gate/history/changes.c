@@ -64,12 +64,12 @@ static Change change_of(const Chain *chain, const Move *move) {
 }
 
 static void add_changes(Arena *arena, const History *history, const HistorySeries *series,
-                        double threshold, Changes *changes) {
+                        Changes *changes) {
     Arena scratch = {0};
     const Chain chain = chain_of(&scratch, history, series);
     MoveSearch search = {.arena = &scratch,
                          .chain = &chain,
-                         .threshold = log1p(fmax(threshold, LEAST_THRESHOLD)),
+                         .threshold = log1p(fmax(series->threshold, LEAST_THRESHOLD)),
                          .rivals = (double)history->series.count};
     moves_find_paired_steps(&search);
     moves_find_shifts(&search);
@@ -86,11 +86,10 @@ static void add_changes(Arena *arena, const History *history, const HistorySerie
     arena_free(&scratch);
 }
 
-Changes history_changes(Arena *arena, const History *history, double threshold) {
+Changes history_changes(Arena *arena, const History *history) {
     Changes changes = {0};
     VEC_EACH (series, &history->series)
-        add_changes(arena, history, series, isnan(threshold) ? series->threshold : threshold,
-                    &changes);
+        add_changes(arena, history, series, &changes);
     return changes;
 }
 

@@ -18,8 +18,8 @@ typedef struct {
 } Change;
 typedef VEC(Change) Changes;
 
-// By series, and within one by time. `threshold` replaces each series' own, unless it is NaN.
-Changes history_changes(Arena *arena, const History *history, double threshold);
+// By series, and within one by time.
+Changes history_changes(Arena *arena, const History *history);
 
 // A step or a creep: one that the commits made, and that has lasted.
 bool change_is_real(const Change *change);

@@ -70,6 +70,18 @@ expect_runs() {
     expect_status 1
 }
 
+@test "--threshold also says when creep has gone further" {
+    nights 100 100 100 101 102 103 104 105
+    gate history add night/*
+    gate history changes --threshold 3%
+    expect_status 1
+    nights 100 100 100 101 102 103 104 105 106 107 108 109
+    gate history add night/*
+    gate history changes --threshold 3% --json
+    expect_status 1
+    expect_json '[.changes[].kind] == ["creep"]'
+}
+
 @test "one bad night and an improvement are green" {
     nights 1 1 1 1.4 1 1 1 1 1 0.8 0.8 0.8
     gate history add night/*

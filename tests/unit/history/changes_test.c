@@ -71,7 +71,7 @@ TEST(one_bad_night_is_neither) {
 
 TEST(the_latest_run_waits_for_the_next) {
     HistoryRecipe recipe = {.commits = 30, .noise = 0.002, .at = 30, .steps = 1, .size = 0.2};
-    const Changes waiting = history_changes(test_arena, history_of(recipe), NAN);
+    const Changes waiting = history_changes(test_arena, history_of(recipe));
     assert_string_equal(describe(&waiting), "unconfirmed c29..c30");
     recipe.commits++;
     assert_string_equal(real_changes_of(recipe), "step c29..c30");
@@ -79,7 +79,7 @@ TEST(the_latest_run_waits_for_the_next) {
 
 TEST(a_slower_machine_is_not_slower_code) {
     const HistoryRecipe recipe = {.commits = 60, .noise = 0.002, .slow_machine = 33};
-    const Changes changes = history_changes(test_arena, history_of(recipe), NAN);
+    const Changes changes = history_changes(test_arena, history_of(recipe));
     assert_string_equal(describe(&changes), "machine c32..c33");
 }
 

@@ -61,7 +61,7 @@ History seeded_history(Arena *arena, Random *random, const HistoryRecipe *recipe
 }
 
 Changes real_changes(Arena *arena, const History *history) {
-    const Changes all = history_changes(arena, history, NAN);
+    const Changes all = history_changes(arena, history);
     Changes real = {0};
     VEC_EACH (change, &all) {
         if (change_is_real(change))
