@@ -122,6 +122,8 @@ TEST(what_is_inherited_reaches_only_the_kinds_that_it_suits) {
     Benchmark harness = first_benchmark(text_format(test_arena, "%s" HARNESS, top));
     Benchmark service = first_benchmark(text_format(test_arena, "%s" SERVICE, top));
     assert_true(command.same_output && !harness.same_output && !service.same_output);
+    const char *to_file = text_format(test_arena, "%s" HARNESS "    env: {OUT: '{results}'}", top);
+    assert_true(first_benchmark(to_file).same_output);
     assert_true(command.soak == 60 && harness.soak == 0 && service.soak == 60);
     assert_true(service.load.warmup.kind == WARMUP_COUNT && service.load.warmup.amount == 7);
     assert_int_equal(first_benchmark(SERVICE "      warmup: 1s\n").load.warmup.kind,
