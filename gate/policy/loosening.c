@@ -150,6 +150,7 @@ static void compare_loads(Comparison *comparison, const LoadSettings *base,
                           const LoadSettings *candidate) {
     note_if_less(comparison, "load.rate", UNIT_RATE, base->rate, candidate->rate);
     note_if_less(comparison, "load.duration", UNIT_SECONDS, base->duration, candidate->duration);
+    note_if_less(comparison, "load.connections", "", base->connections, candidate->connections);
     note_if_more(comparison, "load.timeout", UNIT_SECONDS, base->timeout, candidate->timeout);
     bool same = base->requests.count == candidate->requests.count;
     for (size_t i = 0; same && i < base->requests.count; i++)
@@ -164,6 +165,10 @@ static void compare_workloads(Comparison *comparison, const Benchmark *base,
     compare_commands(comparison, "its own build", &base->build, &candidate->build);
     compare_commands(comparison, "setup", &base->setup, &candidate->setup);
     compare_commands(comparison, "prepare", &base->prepare, &candidate->prepare);
+    compare_commands(comparison, "teardown", &base->teardown, &candidate->teardown);
+    note_changed(comparison, "tests.runner", base->tests.runner == candidate->tests.runner);
+    note_changed(comparison, "tests.classpath",
+                 same_strings(&base->tests.classpath, &candidate->tests.classpath));
     compare_commands(comparison, "tests.command", &base->tests.command, &candidate->tests.command);
     note_changed(comparison, "tests.match",
                  same_strings(&base->tests.match, &candidate->tests.match));
@@ -229,6 +234,7 @@ static void compare_suite(Comparison *comparison, const Suite *base, const Polic
     compare_paths(comparison, &base->paths, &candidate->paths);
     compare_globs(comparison, "cases no longer covers", &base->cases, &candidate->cases);
     compare_commands(comparison, "run", &base->run, &candidate->run);
+    compare_commands(comparison, "its own build", &base->build, &candidate->build);
     compare_commands(comparison, "reference", &base->reference, &candidate->reference);
     note_changed(comparison, "record", text_equal(base->record, candidate->record));
     compare_surroundings(comparison, &base->surroundings, &candidate->surroundings);

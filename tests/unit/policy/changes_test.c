@@ -43,6 +43,14 @@ static const Change changes[] = {
     {SERVICE, SERVICE "          expect_status: [2xx, 500]", "load.requests", true},
     {COMMAND, COMMAND "accept: [{benchmark: a, up_to: 9%}]", "allows a to regress by 9%"},
     {COMMAND "conformance: {s: {cases: x, run: y}}", COMMAND, "for s: the suite is removed"},
+    {"conformance: {s: {cases: x, run: y}}", "conformance: {s: {cases: x, run: y, build: z}}",
+     "for s: its own build is changed", true},
+    {COMMAND, COMMAND "    teardown: x", "teardown is changed", true},
+    {"benchmarks: {a: {tests: {runner: junit4, classpath: x}}}",
+     "benchmarks: {a: {tests: {runner: junit4, classpath: y}}}", "tests.classpath", true},
+    {"benchmarks: {a: {tests: {runner: junit4, classpath: x}}}",
+     "benchmarks: {a: {tests: {runner: junit5, classpath: x}}}", "tests.runner", true},
+    {SERVICE, SERVICE "      connections: 1", "load.connections goes from 256 to 1"},
 };
 
 static Warnings loosening(const char *base_text, const char *candidate_text) {
