@@ -160,7 +160,7 @@ static void draw_chain(const Page *page, const Card *card) {
     axis_include(&chart.y, chain.logarithmic ? -series->threshold : 0);
     VEC_PUSH(arena, &chart.traces,
              (Trace){NULL, INK_CANDIDATE, chain.count > 40 ? TRACE_LINE : TRACE_MARKED_LINE, x, y,
-                     chain.count, NULL});
+                     chain.count});
     mark_changes(page, card, false, &chart);
     chart_draw(page->out, &chart);
 }
@@ -182,7 +182,7 @@ static void draw_values(const Page *page, const Card *card, size_t first_machine
             VEC_PUSH(arena, &chart.traces,
                      (Trace){history->machines.items[first_machine + i], inks[i],
                              x.count > 40 ? TRACE_LINE : TRACE_MARKED_LINE, x.items, y.items,
-                             x.count, NULL});
+                             x.count});
     }
     mark_changes(page, card, true, &chart);
     chart_draw(page->out, &chart);

@@ -12,7 +12,7 @@ static void add_arm_traces(Arena *arena, Chart *chart, const Numbers *const arms
         if (arms[arm]->count)
             VEC_PUSH(arena, &chart->traces,
                      (Trace){arm_names[arm], (Ink)arm, TRACE_MARKED_LINE, x, arms[arm]->items,
-                             arms[arm]->count, NULL});
+                             arms[arm]->count});
 }
 
 static void add_rounds(Buffer *out, const MetricResult *metric) {
@@ -91,7 +91,7 @@ static void add_distributions(Buffer *out, const Distributions *distributions) {
         }
         VEC_PUSH(arena, &chart.traces,
                  (Trace){arm_names[distribution->arm], (Ink)distribution->arm, TRACE_MARKED_LINE,
-                         positions, distribution->values.items, count, NULL});
+                         positions, distribution->values.items, count});
     }
     for (size_t i = 0; i < COUNT_OF(ticks); i++)
         if (tail_position(ticks[i].quantile, 0) <= last + 1e-6)
@@ -122,7 +122,7 @@ static Trace fitted_line(Arena *arena, const Series *series) {
     x[0] = entry > x[0] && entry < x[1] ? entry : x[0];
     for (size_t i = 0; i < 2; i++)
         y[i] = series->intercept + series->slope * x[i];
-    return (Trace){arm_names[series->arm], (Ink)series->arm, TRACE_BOLD, x, y, 2, NULL};
+    return (Trace){arm_names[series->arm], (Ink)series->arm, TRACE_BOLD, x, y, 2};
 }
 
 // The chart of every arm's series with the name of `first`, which is the earliest of them.
@@ -141,7 +141,7 @@ static void add_series(Buffer *out, const SeriesList *list, const Series *first)
         VEC_PUSH(arena, &chart.traces,
                  (Trace){is_fitted ? NULL : arm_names[series->arm], (Ink)series->arm,
                          is_fitted ? TRACE_FAINT : TRACE_LINE, series->times.items,
-                         series->values.items, point_count(series), NULL});
+                         series->values.items, point_count(series)});
         if (first_analysed(series))
             warmup_end = fmax(warmup_end, series->times.items[first_analysed(series)]);
         if (!is_fitted)

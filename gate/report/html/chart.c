@@ -9,7 +9,7 @@
 // More marks than this run together, so a marked line goes without them.
 #define MOST_MARKS 70
 
-static const char *const ink_names[] = {"base", "control", "candidate", "worse", "better"};
+static const char *const ink_names[] = {"base", "control", "candidate"};
 
 static double trace_x(const Trace *trace, size_t index) {
     return trace->x ? trace->x[index] : (double)index + 1;
@@ -20,8 +20,7 @@ static bool has_point(const Trace *trace, size_t index) {
 }
 
 static bool has_marks(const Trace *trace) {
-    return trace->style == TRACE_MARKS ||
-           (trace->style == TRACE_MARKED_LINE && trace->count <= MOST_MARKS);
+    return trace->style == TRACE_MARKED_LINE && trace->count <= MOST_MARKS;
 }
 
 static const char *line_class(const Trace *trace) {
@@ -66,16 +65,12 @@ static void add_line(Buffer *out, const Chart *chart, const Trace *trace) {
 
 static void add_marks(Buffer *out, const Chart *chart, const Trace *trace) {
     markup_format(out, "<g class=\"%s\">", ink_names[trace->ink]);
-    for (size_t i = 0; i < trace->count; i += trace->count / MOST_POINTS + 1) {
+    for (size_t i = 0; i < trace->count; i++) {
         if (!has_point(trace, i))
             continue;
-        markup_format(out, "<use href=\"#mark-%s\" x=\"%.1f%%\" y=\"%.1f%%\"",
+        markup_format(out, "<use href=\"#mark-%s\" x=\"%.1f%%\" y=\"%.1f%%\"/>",
                       ink_names[trace->ink], axis_percent(&chart->x, trace_x(trace, i)),
                       down_percent(chart, trace->y[i]));
-        if (trace->tips && trace->tips[i])
-            markup_format(out, "><title>%s</title></use>", trace->tips[i]);
-        else
-            buffer_add(out, "/>");
     }
     buffer_add(out, "</g>");
 }
@@ -86,9 +81,8 @@ static void add_legend(Buffer *out, const Chart *chart) {
         if (!trace->label)
             continue;
         markup_format(out, "<span><svg class=\"%s\" aria-hidden=\"true\">", ink_names[trace->ink]);
-        if (trace->style != TRACE_MARKS)
-            markup_format(out, "<path class=\"%s %s\" d=\"M1 6h22\"/>", ink_names[trace->ink],
-                          line_class(trace));
+        markup_format(out, "<path class=\"%s %s\" d=\"M1 6h22\"/>", ink_names[trace->ink],
+                      line_class(trace));
         if (has_marks(trace))
             markup_format(out, "<use href=\"#mark-%s\" x=\"12\" y=\"6\"/>", ink_names[trace->ink]);
         markup_format(out, "</svg>%s</span>", trace->label);
@@ -168,8 +162,7 @@ void chart_draw(Buffer *out, const Chart *chart) {
     Chart fitted = *chart;
     if (!fit_axes(out->arena, &fitted))
         return;
-    markup_format(out, "<figure class=\"chart%s\"><figcaption><b>%s</b>",
-                  fitted.wide ? " wide" : "", fitted.title);
+    markup_format(out, "<figure class=\"chart\"><figcaption><b>%s</b>", fitted.title);
     add_legend(out, &fitted);
     markup_format(out, "</figcaption><div class=\"plot\"><svg role=\"img\" aria-label=\"%s\">",
                   fitted.title);
@@ -178,8 +171,7 @@ void chart_draw(Buffer *out, const Chart *chart) {
     add_axes(out, &fitted);
     buffer_add(out, "<svg viewBox=\"0 0 2000 1000\" preserveAspectRatio=\"none\">");
     VEC_EACH (trace, &fitted.traces)
-        if (trace->style != TRACE_MARKS)
-            add_line(out, &fitted, trace);
+        add_line(out, &fitted, trace);
     buffer_add(out, "</svg>");
     VEC_EACH (trace, &fitted.traces)
         if (has_marks(trace))

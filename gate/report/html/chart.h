@@ -4,12 +4,11 @@
 
 #include "report/html/axis.h"
 
-// Each ink has its own colour, mark and dashes. The first three are in the order of Arm.
-typedef enum { INK_BASE, INK_CONTROL, INK_CANDIDATE, INK_WORSE, INK_BETTER } Ink;
+// Each ink has its own colour, mark and dashes. They are in the order of Arm.
+typedef enum { INK_BASE, INK_CONTROL, INK_CANDIDATE } Ink;
 
 typedef enum {
     TRACE_LINE,
-    TRACE_MARKS,
     TRACE_MARKED_LINE,
     TRACE_FAINT, // raw values under a fitted line
     TRACE_BOLD,  // a fitted line or a level
@@ -23,7 +22,6 @@ typedef struct {
     const double *x; // rising; NULL for 1, 2, 3…
     const double *y;
     size_t count;
-    const char *const *tips; // NULL, or what each mark says under the pointer
 } Trace;
 
 // A labelled line across the chart at a value of y, or down it at a value of x.
@@ -42,7 +40,6 @@ typedef struct {
 typedef struct {
     const char *title;
     const char *caption; // under the chart; may be NULL
-    bool wide;           // takes all columns
     Axis x, y;
     VEC(Trace) traces; // the later over the earlier
     VEC(Guide) guides;
