@@ -1,10 +1,10 @@
 #include "base/encoding.h"
-#include "base/files.h"
 #include "base/interrupt.h"
 #include "cli/output.h"
 #include "history/reported.h"
 #include "history/store.h"
 #include "model/result_file.h"
+#include "report/format.h"
 #include "report/history.h"
 
 #include <math.h>
@@ -107,7 +107,9 @@ static bool find_changes(const Cli *cli, Database *database, History *history, C
                   text_join(arena, &filter.globs, ", "));
         return HINT(error, "without --only, `history report` shows them all");
     }
-    *changes = history_changes(arena, history, threshold);
+    VEC_EACH (series, &history->series)
+        series->threshold = isnan(threshold) ? series->threshold : threshold;
+    *changes = history_changes(arena, history);
     return interrupt_check(error) && reported_mark_new(database, history, changes, error);
 }
 
@@ -142,12 +144,10 @@ static bool report(Cli *cli, Arena *arena, Error *error) {
         !database_commit(&database, error))
         return false;
     const char *path = cli_text(cli, "out");
-    if (path && text_equal(path_absolute(arena, path), path_absolute(arena, database.path)))
-        return FAIL(error, ERROR_USAGE, "--out %s would overwrite the history itself", path);
     Buffer out = {.arena = arena};
     if (path || !cli->json)
         report_history_html(&out, &history, &found);
-    if (path && !file_replace(path, buffer_text(&out), out.size, error))
+    if (path && !report_write(path, database.path, &out, error))
         return false;
     if (cli->json)
         cli_print_json(cli, report_changes_json(arena, &history, &found));

@@ -1,5 +1,6 @@
 #include "report/html/chart.h"
 #include "report/html/sections.h"
+#include "stats/summary.h"
 
 #include <math.h>
 
@@ -11,7 +12,7 @@ static void add_arm_traces(Arena *arena, Chart *chart, const Numbers *const arms
         if (arms[arm]->count)
             VEC_PUSH(arena, &chart->traces,
                      (Trace){arm_names[arm], (Ink)arm, TRACE_MARKED_LINE, x, arms[arm]->items,
-                             arms[arm]->count, NULL});
+                             arms[arm]->count});
 }
 
 static void add_rounds(Buffer *out, const MetricResult *metric) {
@@ -90,7 +91,7 @@ static void add_distributions(Buffer *out, const Distributions *distributions) {
         }
         VEC_PUSH(arena, &chart.traces,
                  (Trace){arm_names[distribution->arm], (Ink)distribution->arm, TRACE_MARKED_LINE,
-                         positions, distribution->values.items, count, NULL});
+                         positions, distribution->values.items, count});
     }
     for (size_t i = 0; i < COUNT_OF(ticks); i++)
         if (tail_position(ticks[i].quantile, 0) <= last + 1e-6)
@@ -115,9 +116,13 @@ static Trace fitted_line(Arena *arena, const Series *series) {
     double *x = ARENA_ARRAY(arena, double, 2), *y = ARENA_ARRAY(arena, double, 2);
     x[0] = series->times.items[first_analysed(series)];
     x[1] = series->times.items[point_count(series) - 1];
+    // The line of growth that began late would leave the chart before that.
+    double start = stats_quantile(series->values.items, point_count(series), series->slope < 0);
+    double entry = (start - series->intercept) / series->slope;
+    x[0] = entry > x[0] && entry < x[1] ? entry : x[0];
     for (size_t i = 0; i < 2; i++)
         y[i] = series->intercept + series->slope * x[i];
-    return (Trace){arm_names[series->arm], (Ink)series->arm, TRACE_BOLD, x, y, 2, NULL};
+    return (Trace){arm_names[series->arm], (Ink)series->arm, TRACE_BOLD, x, y, 2};
 }
 
 // The chart of every arm's series with the name of `first`, which is the earliest of them.
@@ -136,7 +141,7 @@ static void add_series(Buffer *out, const SeriesList *list, const Series *first)
         VEC_PUSH(arena, &chart.traces,
                  (Trace){is_fitted ? NULL : arm_names[series->arm], (Ink)series->arm,
                          is_fitted ? TRACE_FAINT : TRACE_LINE, series->times.items,
-                         series->values.items, point_count(series), NULL});
+                         series->values.items, point_count(series)});
         if (first_analysed(series))
             warmup_end = fmax(warmup_end, series->times.items[first_analysed(series)]);
         if (!is_fitted)
