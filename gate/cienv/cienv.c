@@ -142,7 +142,8 @@ static void read_gitlab_merge_request(CiEnvironment *ci) {
     ci->base_commit = as_commit(variable(ci->base_source));
     // In a train, the merge is on top of the requests ahead, whose changes are not this one's.
     ci->merged_checkout = text_equal(variable("CI_MERGE_REQUEST_EVENT_TYPE"), "merge_train");
-    ci->target_branch = variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME");
+    ci->target_branch = first_of(variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
+                                 variable("CI_EXTERNAL_PULL_REQUEST_TARGET_BRANCH_NAME"));
     ci->head_commit = as_commit(variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"));
     ci->pull_request = as_number(variable("CI_MERGE_REQUEST_IID"));
     const char *source = variable("CI_MERGE_REQUEST_SOURCE_PROJECT_ID");

@@ -212,11 +212,17 @@ static bool choose_for_pull_request(Arena *arena, const BaseQuestion *question,
             choice->reason =
                 text_format(arena, "%s, the target that %s names", choice->reason, ci->name);
     }
-    if (!chosen || question->uncommitted || !text_equal(choice->commit, question->candidate))
+    // GitHub starts a pull_request_target job on the default branch, whichever the target is.
+    bool is_jobs_own = ci->system == CI_GITHUB && !ci->merged_checkout && !ci->base_commit &&
+                       is_same_commit(question->candidate, ci->commit) &&
+                       !is_same_commit(question->candidate, ci->head_commit);
+    if (!chosen || question->uncommitted ||
+        !(is_jobs_own || text_equal(choice->commit, question->candidate)))
         return chosen;
     error_set(error, ERROR_REPOSITORY,
               "the candidate, %s, holds nothing of the pull request: it is %s",
-              repo_short_id(arena, question->candidate), choice->reason);
+              repo_short_id(arena, question->candidate),
+              is_jobs_own ? "the branch that the workflow comes from" : choice->reason);
     return HINT(
         error,
         "check out the pull request's own commit, or name the commits with --base and --candidate");

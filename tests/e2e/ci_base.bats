@@ -100,6 +100,12 @@ fetch_as_told() {
     gate select
     expect_status 2
     expect_stderr 'holds nothing of the pull request'
+    git branch release "$FORK"
+    GITHUB_BASE_REF=release gate select
+    expect_status 2
+    expect_stderr 'holds nothing of the pull request'
+    git checkout -q "$TWO"
+    GITHUB_BASE_REF=release expect_base "$FORK" release
 }
 
 @test "GitHub merge queue" {
@@ -137,6 +143,8 @@ fetch_as_told() {
     CI_COMMIT_BEFORE_SHA=$ONE expect_base "$ONE" 'before this push'
     fetch_as_told
     expect_base "$FORK" 'the default branch'
+    CI_COMMIT_BEFORE_SHA=$ONE CI_EXTERNAL_PULL_REQUEST_TARGET_BRANCH_NAME=main \
+        expect_base "$FORK" 'the target that GitLab'
 }
 
 @test "Jenkins merges the target into the change, so the first parent is not the base" {
