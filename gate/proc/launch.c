@@ -93,10 +93,6 @@ static _Noreturn void become_program(const ProcessSpec *spec, const char *search
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (spec->dir && chdir(spec->dir) != 0)
         give_up(note, START_DIR);
-    // The keeper's own standard input is /dev/null.
-    int input = spec->stdin_path ? open(spec->stdin_path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
-    if (input < 0 || dup2(input, STDIN_FILENO) < 0)
-        give_up(note, START_STDIN);
     if (dup2(stdout_fd, STDOUT_FILENO) < 0 || dup2(stderr_fd, STDERR_FILENO) < 0)
         give_up(note, START_SYSTEM);
     if (spec->pinned) {
@@ -111,6 +107,10 @@ static _Noreturn void become_program(const ProcessSpec *spec, const char *search
         prctl(PR_SET_DUMPABLE, 1); // so that a profiler may attach
         kill(getpid(), SIGSTOP);
     }
+    // After the stop, when limits apply: a pipe can block. The keeper's own input is /dev/null.
+    int input = spec->stdin_path ? open(spec->stdin_path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
+    if (input < 0 || dup2(input, STDIN_FILENO) < 0)
+        give_up(note, START_STDIN);
     if (!spec->untimed)
         note_start(note);
     execute(spec, search);

@@ -54,7 +54,11 @@ double usage_proportional_memory(pid_t ancestor) {
         char text[512];
         procfs_read(text, sizeof text, "/proc/%d/smaps_rollup", process->pid);
         const char *line = strstr(text, "\nPss:");
-        memory += line ? (double)strtoull(line + strlen("\nPss:"), NULL, 10) * 1024 : 0;
+        // A process that guards its memory, or changed its user, shows only its size.
+        if (!line && procfs_read(text, sizeof text, "/proc/%d/statm", process->pid))
+            memory += strtod(text + strcspn(text, " "), NULL) * (double)sysconf(_SC_PAGESIZE);
+        else if (line)
+            memory += (double)strtoull(line + strlen("\nPss:"), NULL, 10) * 1024;
     }
     arena_free(&arena);
     return memory;

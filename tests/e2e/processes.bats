@@ -179,3 +179,14 @@ expect_stop() {
     expect_status 2
     expect_stderr "another run is writing"
 }
+
+@test "an input that never opens is stopped in lockstep too" {
+    new_repository
+    write perfgate.yml "benchmarks:" "  read: {run: 'sleep 0.05', pairing: lockstep, warmup: 0, stdin: '{tmp}/input'," \
+        "    prepare: 'rm -f {tmp}/input; if [ -e {tmp}/ran ]; then mkfifo {tmp}/input; else touch {tmp}/input {tmp}/ran; fi'," \
+        "    stop_at: {wall: 1s}}"
+    commit base
+    gate run --all --base HEAD --json
+    expect_status 2
+    expect_json '.benchmarks[0] | .status == "base_failed" and (.reason | contains("wall"))'
+}
