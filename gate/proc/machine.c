@@ -1,19 +1,69 @@
 #include "proc/machine.h"
 
+#include "base/files.h"
 #include "proc/procfs.h"
 
+#include <math.h>
 #include <netinet/in.h>
 #include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+// Each version of cgroups has a time and the period that it is for; no limit reads "max" or -1.
+static double quota_of(const char *folder) {
+    char time[64], period[64];
+    if (procfs_read(time, sizeof time, "%s/cpu.max", folder))
+        snprintf(period, sizeof period, "%s", time + strcspn(time, " "));
+    else if (!procfs_read(time, sizeof time, "%s/cpu.cfs_quota_us", folder) ||
+             !procfs_read(period, sizeof period, "%s/cpu.cfs_period_us", folder))
+        return INFINITY;
+    double quota = strtod(time, NULL) / strtod(period, NULL);
+    return quota > 0 ? quota : (double)INFINITY;
+}
+
+// A container may be told its group's full path and yet have that group mounted as the top.
+static double quota_along(Arena *arena, const char *mount, const char *group) {
+    double quota = quota_of(mount);
+    for (; *group == '/' && group[1]; group = path_parent(arena, group))
+        quota = fmin(quota, quota_of(text_format(arena, "%s%s", mount, group)));
+    return quota;
+}
+
+double machine_cpu_quota(const char *mounts, const char *groups) {
+    Arena arena = {0};
+    double quota = INFINITY;
+    char *cursor = text_copy(&arena, groups);
+    for (char *line; (line = text_next_line(&cursor));) {
+        char *controllers = strchr(line, ':'),
+             *group = controllers ? strchr(++controllers, ':') : NULL;
+        if (!group)
+            continue;
+        *group++ = '\0';
+        if (!*controllers)
+            quota = fmin(quota, quota_along(&arena, mounts, group));
+        else if (strstr(text_format(&arena, ",%s,", controllers), ",cpu,"))
+            quota = fmin(quota, quota_along(&arena, path_join(&arena, mounts, "cpu"), group));
+    }
+    arena_free(&arena);
+    return quota;
+}
+
 int machine_cores(void) {
+    static double quota;
+    if (quota == 0) {
+        char groups[4096];
+        procfs_read(groups, sizeof groups, "/proc/self/cgroup");
+        quota = machine_cpu_quota("/sys/fs/cgroup", groups);
+    }
     cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return CPU_COUNT(&allowed);
-    return (int)sysconf(_SC_NPROCESSORS_ONLN);
+    long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                     ? CPU_COUNT(&allowed)
+                     : sysconf(_SC_NPROCESSORS_ONLN);
+    return (int)fmin((double)cores, ceil(quota));
 }
 
 double machine_memory(void) {
