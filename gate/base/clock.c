@@ -2,10 +2,18 @@
 
 #include "base/text.h"
 
+double clock_seconds(struct timespec time) {
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+bool clock_is_before(struct timespec time, struct timespec other) {
+    return time.tv_sec != other.tv_sec ? time.tv_sec < other.tv_sec : time.tv_nsec < other.tv_nsec;
+}
+
 double clock_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return clock_seconds(now);
 }
 
 struct timespec clock_timespec(double seconds) {

@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -10,6 +11,8 @@ double clock_now(void);
 // Returns early when a signal arrives.
 void clock_sleep(double seconds);
 struct timespec clock_timespec(double seconds);
+double clock_seconds(struct timespec time);
+bool clock_is_before(struct timespec time, struct timespec other);
 
 // "2026-01-31T09:30:00Z"
 NEVER_NULL char *clock_format_utc(Arena *arena, int64_t unix_time);

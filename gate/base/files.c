@@ -144,6 +144,12 @@ bool path_is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool path_is_same(const char *path, const char *other) {
+    struct stat first, second;
+    return stat(path, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 char *path_join(Arena *arena, const char *folder, const char *name) {
     if (*name == '/' || !*folder)
         return text_copy(arena, name);

@@ -28,6 +28,8 @@ MUST_CHECK bool fd_copy_all(int in, int out);
 
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
+// Whether both exist and are one file or folder, however they are spelled.
+bool path_is_same(const char *path, const char *other);
 // `name` inside `folder`; an absolute `name` is returned as it is.
 NEVER_NULL char *path_join(Arena *arena, const char *folder, const char *name);
 NEVER_NULL char *path_parent(Arena *arena, const char *path);

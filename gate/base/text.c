@@ -48,6 +48,14 @@ char *text_join(Arena *arena, const Strings *parts, const char *separator) {
     return buffer_text(&out);
 }
 
+char *text_join_first(Arena *arena, const Strings *parts, size_t shown) {
+    if (parts->count <= shown)
+        return text_join(arena, parts, ", ");
+    const Strings first = {parts->items, shown, shown};
+    return text_format(arena, "%s and %zu more", text_join(arena, &first, ", "),
+                       parts->count - shown);
+}
+
 char *text_replace(Arena *arena, const char *text, const char *from, const char *to) {
     Buffer out = {.arena = arena};
     const char *found;

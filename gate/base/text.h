@@ -17,6 +17,8 @@ NEVER_NULL char *text_slice(Arena *arena, const char *start, size_t length);
 NEVER_NULL PRINTF_LIKE(2, 3) char *text_format(Arena *arena, const char *format, ...);
 NEVER_NULL PRINTF_LIKE(2, 0) char *text_vformat(Arena *arena, const char *format, va_list values);
 NEVER_NULL char *text_join(Arena *arena, const Strings *parts, const char *separator);
+// "a, b and 5 more"
+NEVER_NULL char *text_join_first(Arena *arena, const Strings *parts, size_t shown);
 NEVER_NULL char *text_replace(Arena *arena, const char *text, const char *from, const char *to);
 
 // NULL equals only NULL.

@@ -108,16 +108,12 @@ bool corpus_find(Arena *arena, const char *tree, const Policy *policy, const Sui
     return check_cases(suite, cases, error);
 }
 
-static bool is_before(struct timespec time, struct timespec other) {
-    return time.tv_sec != other.tv_sec ? time.tv_sec < other.tv_sec : time.tv_nsec < other.tv_nsec;
-}
-
 // Files are stamped by a clock that lags by up to a tick.
 struct timespec corpus_mark_time(void) {
     struct timespec mark, lagging;
     clock_gettime(CLOCK_REALTIME, &mark);
     for (int tries = 0; tries < 50 && clock_gettime(CLOCK_REALTIME_COARSE, &lagging) == 0 &&
-                        is_before(lagging, mark);
+                        clock_is_before(lagging, mark);
          tries++)
         clock_sleep(0.001);
     return mark;
@@ -132,7 +128,7 @@ const char *corpus_written_since(Arena *arena, const char *folder, struct timesp
         struct stat status;
         const char *path = entries.items[i].path;
         if (lstat(path_join(&scratch, folder, path), &status) == 0 &&
-            !is_before(status.st_mtim, mark))
+            !clock_is_before(status.st_mtim, mark))
             found = text_copy(arena, *path ? path : ".");
     }
     arena_free(&scratch);

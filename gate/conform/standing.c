@@ -9,10 +9,7 @@ typedef struct {
 } Tally;
 
 const char *names_in_brief(Arena *arena, const Strings *names) {
-    Strings first = {.items = names->items, .count = names->count < NAMED ? names->count : NAMED};
-    const char *text = text_join(arena, &first, ", ");
-    return names->count > NAMED ? text_format(arena, "%s and %zu more", text, names->count - NAMED)
-                                : text;
+    return text_join_first(arena, names, NAMED);
 }
 
 // A candidate that gets through where it used to be stopped has lost nothing.

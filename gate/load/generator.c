@@ -87,7 +87,7 @@ static void receive(void *context, size_t peer, uint64_t number, const LocalAnsw
 static double thread_cpu_seconds(void) {
     struct timespec time;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+    return clock_seconds(time);
 }
 
 // Either the full rate would need nearly a whole processor, going by the requests sent so far, or

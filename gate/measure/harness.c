@@ -194,8 +194,8 @@ static bool measure(Bench *bench, Arena *scratch, Round *round, Error *error) {
         return true;
     // Lockstep cannot hide what solo rounds would not show either. pytest-benchmark always waits:
     // it sleeps for a second to learn the processor's speed.
-    EACH_ARM (arm)
-        if (harness_has_one_clock(state->format))
+    if (harness_has_one_clock(state->format))
+        EACH_ARM (arm)
             runners[arm].behaviour.waiting = 0;
     if (round->method.pairing == PAIRING_LOCKSTEP) {
         check_lockstep(bench, round, runners);

@@ -9,7 +9,7 @@ typedef struct {
     const char *name, *unit;
     Arm arm;
     Numbers times, values;   // seconds from the start; base units
-    double slope, intercept; // the least-squares line, per second
+    double slope, intercept; // per second: the judged growth, else the least-squares line
     double slope_stderr, t, p, r, r2;
     int warmup; // leading points that were left out of the analysis
 } Series;

@@ -262,14 +262,6 @@ static void compare_tops(Comparison *comparison, const Policy *base, const Polic
     }
 }
 
-static const char *describe_subjects(Arena *arena, const Strings *subjects) {
-    if (subjects->count <= SUBJECTS_SHOWN)
-        return text_join(arena, subjects, ", ");
-    Strings shown = {subjects->items, SUBJECTS_SHOWN, SUBJECTS_SHOWN};
-    return text_format(arena, "%s and %zu more", text_join(arena, &shown, ", "),
-                       subjects->count - SUBJECTS_SHOWN);
-}
-
 void policy_note_loosening(Arena *arena, const Policy *base, const Policy *candidate,
                            Warnings *warnings) {
     Arena scratch = {0};
@@ -284,7 +276,7 @@ void policy_note_loosening(Arena *arena, const Policy *base, const Policy *candi
     VEC_EACH (found, &comparison.found) {
         const char *message = text_format(
             arena, "the candidate loosens the policy%s%s: %s", found->subjects.count ? " for " : "",
-            describe_subjects(&scratch, &found->subjects), found->change);
+            text_join_first(&scratch, &found->subjects, SUBJECTS_SHOWN), found->change);
         VEC_PUSH(arena, warnings,
                  (Warning){"policy_loosened", message,
                            "Check that this is intended. --policy-from base judges a change by "

@@ -1,5 +1,6 @@
 #include "proc/usage.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "proc/procfs.h"
 
@@ -15,7 +16,7 @@ static double own_cpu(const Descendant *process) {
     struct timespec time;
     if (clock_getcpuclockid(process->pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
         return process->stat.cpu;
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+    return clock_seconds(time);
 }
 
 TreeUsage usage_of_descendants(pid_t ancestor, bool count_descriptors) {

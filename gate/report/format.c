@@ -5,7 +5,6 @@
 #include "report/text.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 static void report_plain_text(Buffer *out, const Result *result) {
     report_text(out, result, false);
@@ -56,9 +55,7 @@ bool reports_save(const char *folder, const Result *result, Error *error) {
 }
 
 bool report_write(const char *path, const char *source, Buffer *report, Error *error) {
-    struct stat written, read;
-    if (stat(path, &written) != 0 || stat(source, &read) != 0 || written.st_dev != read.st_dev ||
-        written.st_ino != read.st_ino)
+    if (!path_is_same(path, source))
         return file_replace(path, buffer_text(report), report->size, error);
     error_set(error, ERROR_USAGE, "--out %s would overwrite the report's own input", path);
     return HINT(error, "name another file");

@@ -2,14 +2,6 @@
 #include "model/result_file.h"
 #include "run/merge.h"
 
-#include <sys/stat.h>
-
-static bool is_same_folder(const char *left, const char *right) {
-    struct stat first, second;
-    return stat(left, &first) == 0 && stat(right, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static bool load_shard(Arena *arena, const char *path, const char *out, SavedShards *shards,
                        Error *error) {
     SavedShard shard = {.folder = path_is_folder(path) ? path : path_parent(arena, path)};
@@ -19,7 +11,7 @@ static bool load_shard(Arena *arena, const char *path, const char *out, SavedSha
         error_set(error, ERROR_INPUT, "missing shard: there is no saved run in %s", path);
         return HINT(error, "see that each shard's job ran, and kept the folder of its --out");
     }
-    if (is_same_folder(shard.folder, out)) {
+    if (path_is_same(shard.folder, out)) {
         // What an earlier merge left among the shards is not one of them.
         if (!shard.result.shard)
             return true;

@@ -1,5 +1,6 @@
 #include "run/trace_snapshot.h"
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "tree/copy.h"
 
@@ -19,10 +20,6 @@ bool snapshot_take(Arena *arena, const Site *site, const char *folder, Snapshot 
     clock_gettime(CLOCK_REALTIME_COARSE, &snapshot->taken);
     return snapshot_retake_tmp(arena, folder, snapshot, error) &&
            tree_copy_entry(site->tree, snapshot->tree, error);
-}
-
-static bool is_before(struct timespec left, struct timespec right) {
-    return left.tv_sec != right.tv_sec ? left.tv_sec < right.tv_sec : left.tv_nsec < right.tv_nsec;
 }
 
 static bool restore_entry(const Snapshot *snapshot, const char *copy, const char *live,
@@ -50,9 +47,9 @@ static bool restore_folder(const Snapshot *snapshot, const char *copy, const cha
 // No program can set a file's change time, so one from before the snapshot proves it untouched,
 // unless a folder above it was swapped for another.
 static bool is_untouched(const Snapshot *snapshot, const struct stat *was, const struct stat *is) {
-    return is_before(is->st_ctim, snapshot->taken) && is->st_mode == was->st_mode &&
-           is->st_size == was->st_size && !is_before(is->st_mtim, was->st_mtim) &&
-           !is_before(was->st_mtim, is->st_mtim);
+    return clock_is_before(is->st_ctim, snapshot->taken) && is->st_mode == was->st_mode &&
+           is->st_size == was->st_size && !clock_is_before(is->st_mtim, was->st_mtim) &&
+           !clock_is_before(was->st_mtim, is->st_mtim);
 }
 
 static bool restore_entry(const Snapshot *snapshot, const char *copy, const char *live,

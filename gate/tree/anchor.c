@@ -1,5 +1,6 @@
 #include "tree/anchor.h"
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/interrupt.h"
 
@@ -104,12 +105,6 @@ static bool link_holds(const Search *search, const char *path) {
     return size < 0 || chunk_holds(search, (size_t)size, false);
 }
 
-static bool is_untouched(const Search *search, const struct stat *status) {
-    return status->st_ctim.tv_sec != search->since.tv_sec
-               ? status->st_ctim.tv_sec < search->since.tv_sec
-               : status->st_ctim.tv_nsec < search->since.tv_nsec;
-}
-
 static const char *search_folder(Arena *arena, const Search *search, const char *folder) {
     Arena scratch = {0};
     Strings names = {0};
@@ -120,7 +115,7 @@ static const char *search_folder(Arena *arena, const Search *search, const char 
         const char *path = path_join(&scratch, folder, names.items[i]);
         struct stat status;
         if (lstat(path, &status) != 0 ||
-            (!S_ISDIR(status.st_mode) && is_untouched(search, &status)))
+            (!S_ISDIR(status.st_mode) && clock_is_before(status.st_ctim, search->since)))
             continue;
         if (S_ISDIR(status.st_mode) && !text_equal(names.items[i], ".git"))
             found = search_folder(arena, search, path);
