@@ -72,10 +72,11 @@ static bool read_candidates(Suites *suites, Arena *arena, const SuiteJob *job, V
 
 static void note_loosening(Suites *suites, Arena *arena, const SuiteJob *job, const Version *base,
                            const Version *candidate) {
-    CaseRecord before, after;
+    CaseRecord before = {0}, after; // without a record, every case had to match
     Error damaged;
-    if (!base->raw.data || !candidate->raw.data || is_same_text(arena, base->raw, candidate->raw) ||
-        !case_record_parse(arena, base->name, base->raw, &before, &damaged) ||
+    if (!candidate->raw.data || job->item->added ||
+        (base->raw.data && (is_same_text(arena, base->raw, candidate->raw) ||
+                            !case_record_parse(arena, base->name, base->raw, &before, &damaged))) ||
         !case_record_parse(arena, candidate->name, candidate->raw, &after, &damaged))
         return;
     const char *loosened = standing_loosened(arena, &before, &after);

@@ -237,6 +237,18 @@ expect_case() {
     expect_output 'perfgate_suite_cases{suite="specs",class="DIFF"} 2'
 }
 
+@test "a first record that accepts a difference is reported as loosening" {
+    suite "record: RECORD" "reference: echo 1"
+    write spec/one.sh 'echo $version'
+    two_versions
+    gate conform --update
+    git add RECORD
+    git commit -q --amend --no-edit
+    gate run
+    expect_status 0
+    expect_output "loosens the record of specs: 1 case added without matching: spec/one.sh (DIFF)"
+}
+
 @test "a candidate that loosens its record is reported, and --policy-from base holds it to the old" {
     suite "record: RECORD" "reference: echo 1"
     write spec/one.sh 'echo $version'
