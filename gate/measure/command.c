@@ -5,8 +5,9 @@
 #include "stats/warmup.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { MOST_WARMUP_RUNS = 12 };
+enum { MOST_WARMUP_RUNS = 12, MOST_SECOND_LOOKS = 3 };
 // Automatic warm-up goes on at least this long, and while a run is this much quicker than the last.
 #define LEAST_WARMUP_SECONDS 0.05
 #define STILL_FALLING 0.8
@@ -15,7 +16,7 @@ typedef struct {
     Keeper *keepers[ARM_COUNT];
     Portrait portraits[ARM_COUNT];
     Numbers times[ARM_COUNT]; // of every round, for the warm-up curve
-    size_t warm_runs, solo_rounds, distorted_rounds;
+    size_t warm_runs, solo_rounds, distorted_rounds, second_looks;
     double warm_seconds, pass_seconds;
     bool committed; // measuring has begun, so the method may only get more cautious
 } CommandState;
@@ -82,33 +83,6 @@ static void choose_method(Bench *bench) {
     bench->solo_must_confirm = pairing_footprint_doubt(state->portraits);
 }
 
-static void learn(Bench *bench, const Round *round, const Reading *readings) {
-    CommandState *state = bench->state;
-    EACH_ARM (arm)
-        VEC_PUSH(bench->arena, &state->times[arm], readings[arm].time);
-    if (round->method.pairing == PAIRING_SOLO) {
-        portray_alone(bench, readings);
-    } else {
-        state->committed = true;
-        EACH_ARM (arm)
-            behaviour_merge(&state->portraits[arm].in_lockstep, &readings[arm].behaviour);
-        // Twice running, since the machine can be quicker for one round.
-        const char *distortion = pairing_distortion(state->portraits, readings);
-        state->distorted_rounds = distortion ? state->distorted_rounds + 1 : 0;
-        if (state->distorted_rounds == 2)
-            bench_go_solo(bench, distortion);
-        else if (bench->method.pairing == PAIRING_LOCKSTEP)
-            bench->method.slice = pairing_next_slice(state->portraits, readings, &bench->method);
-    }
-    choose_method(bench);
-    state->committed |= round->phase == PHASE_MEASURE;
-    if (round->phase == PHASE_WARMUP) {
-        state->warm_runs++;
-        state->warm_seconds += readings[ARM_CANDIDATE].wall;
-        bench->warm = is_warm(bench);
-    }
-}
-
 static PassPlan plan_pass(const Bench *bench, const Round *round, size_t repeat) {
     const CommandState *state = bench->state;
     bool solo_asked_for = bench->benchmark->pairing == PAIRING_SOLO;
@@ -123,6 +97,59 @@ static PassPlan plan_pass(const Bench *bench, const Round *round, size_t repeat)
         plan.patience = fmax(plan.patience, 0.5 + 2 * state->portraits[arm].alone.wall);
     }
     return plan;
+}
+
+// How long a JVM waits for its compilers differs from run to run, so that one solo run can look
+// like a trap. Lockstep is worth a few more to make sure.
+static bool confirm_distortion(Bench *bench, Arena *scratch, const Round *round,
+                               const Reading *readings, Error *error) {
+    CommandState *state = bench->state;
+    Round alone = {.phase = PHASE_WITNESS, .method = {.pairing = PAIRING_SOLO, .repeats = 1}};
+    memcpy(alone.order, round->order, sizeof alone.order);
+    for (const char *distortion; (distortion = pairing_distortion(state->portraits, readings));) {
+        PassPlan plan = plan_pass(bench, &alone, state->second_looks);
+        Pass pass;
+        bool looks = state->second_looks++ < MOST_SECOND_LOOKS;
+        if (looks && !pass_run(bench, scratch, &plan, alone.samples, &pass, error))
+            return false;
+        if (!looks || !round_all_measured(&alone)) {
+            bench_go_solo(bench, distortion);
+            return true;
+        }
+        portray_alone(bench, pass.readings);
+    }
+    state->distorted_rounds = 0;
+    return true;
+}
+
+static bool learn(Bench *bench, Arena *scratch, const Round *round, const Reading *readings,
+                  Error *error) {
+    CommandState *state = bench->state;
+    EACH_ARM (arm)
+        VEC_PUSH(bench->arena, &state->times[arm], readings[arm].time);
+    if (round->method.pairing == PAIRING_SOLO) {
+        portray_alone(bench, readings);
+    } else {
+        state->committed = true;
+        EACH_ARM (arm)
+            behaviour_merge(&state->portraits[arm].in_lockstep, &readings[arm].behaviour);
+        // Twice running, since the machine can be quicker for one round.
+        const char *distortion = pairing_distortion(state->portraits, readings);
+        state->distorted_rounds = distortion ? state->distorted_rounds + 1 : 0;
+        if (state->distorted_rounds == 2 &&
+            !confirm_distortion(bench, scratch, round, readings, error))
+            return false;
+        if (bench->method.pairing == PAIRING_LOCKSTEP)
+            bench->method.slice = pairing_next_slice(state->portraits, readings, &bench->method);
+    }
+    choose_method(bench);
+    state->committed |= round->phase == PHASE_MEASURE;
+    if (round->phase == PHASE_WARMUP) {
+        state->warm_runs++;
+        state->warm_seconds += readings[ARM_CANDIDATE].wall;
+        bench->warm = is_warm(bench);
+    }
+    return true;
 }
 
 // A later pass must not paper over one that went wrong.
@@ -169,19 +196,17 @@ static bool measure(Bench *bench, Arena *scratch, Round *round, Error *error) {
                       passes[done - 1].end == LOCKSTEP_BLOCKED
                           ? "one arm waited for another, as for a shared lock"
                           : "a child makes its own process group, which lockstep cannot stop");
-    EACH_ARM (arm)
-        if (round->samples[arm].end != SAMPLE_MEASURED) {
-            state->committed |= round->method.pairing == PAIRING_LOCKSTEP;
-            return true;
-        }
+    if (!round_all_measured(round)) {
+        state->committed |= round->method.pairing == PAIRING_LOCKSTEP;
+        return true;
+    }
     Reading readings[ARM_COUNT];
     passes_combine(passes, done, readings);
     EACH_ARM (arm)
         if (bench_has_arm(bench, arm))
             add_figures(bench, scratch, &readings[arm], &round->samples[arm]);
     state->pass_seconds = (clock_now() - began) / (double)done;
-    learn(bench, round, readings);
-    return true;
+    return learn(bench, scratch, round, readings, error);
 }
 
 static bool finish(Bench *bench, BenchmarkResults *results, Error *error __attribute__((unused))) {

@@ -17,3 +17,10 @@ const Figure *row_find_figure(const Row *row, const char *name) {
             return figure;
     return NULL;
 }
+
+bool round_all_measured(const Round *round) {
+    EACH_ARM (arm)
+        if (round->samples[arm].end != SAMPLE_MEASURED)
+            return false;
+    return true;
+}

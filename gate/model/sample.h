@@ -70,6 +70,9 @@ typedef struct {
     const char *doubt;
 } Round;
 
+// Whether no arm's program went wrong.
+bool round_all_measured(const Round *round);
+
 Row *rows_add(Arena *arena, Rows *rows, const char *name);
 void row_add_figure(Arena *arena, Row *row, Figure figure);
 const Figure *row_find_figure(const Row *row, const char *name);
