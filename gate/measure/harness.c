@@ -62,8 +62,7 @@ static bool narrow(Bench *bench, Arena *scratch, Runner *runners) {
     return true;
 }
 
-static bool plan_runs(Bench *bench, Arena *scratch, const Round *round, Runner *runners,
-                      Error *error) {
+static bool plan_runs(Bench *bench, Arena *scratch, Runner *runners, Error *error) {
     HarnessState *state = bench->state;
     EACH_ARM (arm) {
         runners[arm] = (Runner){.keeper = state->keepers[arm]};
@@ -72,8 +71,8 @@ static bool plan_runs(Bench *bench, Arena *scratch, const Round *round, Runner *
             return false;
         runners[arm].spec.keep_stdout = true;
     }
-    bench->filtered = round->phase != PHASE_WITNESS && bench->open_rows.count &&
-                      !state->cannot_narrow && narrow(bench, scratch, runners);
+    bench->filtered =
+        bench->open_rows.count && !state->cannot_narrow && narrow(bench, scratch, runners);
     return true;
 }
 
@@ -166,17 +165,10 @@ static void check_lockstep(Bench *bench, Round *round, const Runner *runners) {
         bench_go_solo(bench, "a row failed in lockstep that had not failed alone");
 }
 
-static bool all_measured(const Round *round) {
-    EACH_ARM (arm)
-        if (round->samples[arm].end != SAMPLE_MEASURED)
-            return false;
-    return true;
-}
-
 static bool take(Bench *bench, Arena *scratch, Round *round, Runner *runners, Error *error) {
     EACH_ARM (arm)
         round->samples[arm] = (Sample){0};
-    return plan_runs(bench, scratch, round, runners, error) &&
+    return plan_runs(bench, scratch, runners, error) &&
            run_arms(bench, scratch, round, runners, error);
 }
 
@@ -190,7 +182,7 @@ static bool measure(Bench *bench, Arena *scratch, Round *round, Error *error) {
         if (!take(bench, scratch, round, runners, error))
             return false;
     }
-    if (!all_measured(round))
+    if (!round_all_measured(round))
         return true;
     // Lockstep cannot hide what solo rounds would not show either. pytest-benchmark always waits:
     // it sleeps for a second to learn the processor's speed.

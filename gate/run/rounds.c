@@ -12,6 +12,7 @@
 #include <math.h>
 
 enum { PLANNED_WITNESS_ROUNDS = 2 };
+#define LONG_VERDICT 300.0
 
 typedef struct {
     const RoundsRequest *request;
@@ -43,6 +44,16 @@ static void report_progress(const Loop *loop, Phase phase) {
                    text_format(&arena, "%s: %s", loop->bench.benchmark->name, stage),
                    done + (done < total), phase == PHASE_WARMUP ? 0 : total, left);
     arena_free(&arena);
+}
+
+// While there is time to stop and mend it.
+static void warn_of_length(const Loop *loop) {
+    double least = loop->round_seconds * (double)tally_required_rounds(&loop->tally);
+    if (least > LONG_VERDICT)
+        event_note(loop->request->events,
+                   "%s: one round took %.0f s, so its verdict may take over %.0f min; a workload "
+                   "of a second or less settles as well",
+                   loop->bench.benchmark->name, loop->round_seconds, floor(least / 60));
 }
 
 // A benchmark that the candidate adds need not run in the base: it is then measured alone.
@@ -109,13 +120,19 @@ static bool take_round(Loop *loop, Phase phase, Error *error) {
         round.method = (Method){.pairing = PAIRING_SOLO, .repeats = 1};
     round_order(loop->request->seed, phase, loop->taken[phase]++, round.order);
     bench->effort = effort_for(loop);
+    // A witness speaks for every row, the settled ones too.
+    Strings open_rows = bench->open_rows;
+    bench->open_rows = phase == PHASE_WITNESS ? loop->request->rows : open_rows;
     report_progress(loop, phase);
     Arena scratch = {0};
     double began = clock_now();
     bool ok = interrupt_check(error) && loop->meter->measure(bench, &scratch, &round, error) &&
               sample_log_append(loop->request->log, bench->benchmark->name, &round, error) &&
               digest(loop, &round, error);
+    bench->open_rows = open_rows;
     loop->round_seconds = clock_now() - began;
+    if (ok && loop->number == 1 && !loop->tally.mishap.happened)
+        warn_of_length(loop);
     arena_free(&scratch);
     return ok;
 }
@@ -161,8 +178,10 @@ static bool must_end(Loop *loop) {
         loop->cut_short = text_format(tally->arena, "%s, so measuring ended", loop->doubt);
     if (past_deadline(loop) || tally->rounds >= most)
         return true;
-    return tally->rounds >= required && clock_now() - loop->began >= loop->request->budget &&
-           !tally_looks_regressed(tally);
+    const RoundsRequest *request = loop->request;
+    return tally->rounds >= required &&
+           ((request->is_enough && request->is_enough(request->context, tally)) ||
+            (clock_now() - loop->began >= request->budget && !tally_looks_regressed(tally)));
 }
 
 // Doubt waters a change down, so a regression that shows in spite of it stands. All rounds are

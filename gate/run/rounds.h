@@ -5,6 +5,7 @@
 #include "model/result.h"
 #include "model/sample_log.h"
 #include "tree/site.h"
+#include "verdict/tally.h"
 
 typedef struct {
     const Benchmark *benchmark;
@@ -21,6 +22,9 @@ typedef struct {
     double deadline; // on clock_now, after which nothing does; 0 for none
     SampleLog *log;  // may be NULL
     const EventSink *events;
+    // For a caller that needs less than every verdict: asked after each round. May be NULL.
+    bool (*is_enough)(const void *context, const Tally *tally);
+    const void *context;
 } RoundsRequest;
 
 // Appends the benchmark's result, or one for each of its rows. When it fails, as after a signal,

@@ -124,3 +124,24 @@ id_of() {
     expect_status 2
     expect_stderr 'did you mean parse?'
 }
+
+@test "after the two ends, a harness runs only the row that is followed, and noisy steps end early" {
+    # Both rows swing from run to run, which no number of rounds settles against 1%.
+    write go <<END
+#!/bin/bash
+echo "\$*" >>$BATS_TEST_TMPDIR/calls
+swing=\$((\$(wc -l <$BATS_TEST_TMPDIR/calls | cksum | cut -d' ' -f1) % 13))
+echo "BenchmarkSlowed 1 \$((\$(cut -d' ' -f2 figure) * (100 + swing))) ns/op"
+[[ \$* == *Slowed* ]] || echo "BenchmarkOther 1 \$((100 + swing * 4)) ns/op"
+echo PASS
+END
+    chmod +x go
+    write perfgate.yml "threshold: 1%" "benchmarks: {suite: {run: ./go test -bench ., harness: go, warmup: 0}}"
+    takes 100 first && git tag -f start
+    takes 100 one
+    takes 300 culprit
+    gate bisect suite --base start --seed 1 --json
+    expect_json ".commit == \"$(id_of culprit)\" and .outcome == \"found\" and all(.steps[]; .rounds < 32)"
+    expect_stderr "following suite/BenchmarkSlowed"
+    [[ $(tail -n 48 "$BATS_TEST_TMPDIR/calls" | grep -c Slowed) == 48 ]]
+}

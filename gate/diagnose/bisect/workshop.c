@@ -16,8 +16,10 @@ static void drop_limits(RuleLayer *layer) {
 
 // Only the difference between two commits counts here.
 Workshop workshop_open(Arena *arena, const BisectRequest *request) {
-    Workshop workshop = {
-        .arena = arena, .request = request, .benchmark = *request->subject.item->benchmark};
+    Workshop workshop = {.arena = arena,
+                         .request = request,
+                         .benchmark = *request->subject.item->benchmark,
+                         .row = request->subject.row};
     Benchmark *benchmark = &workshop.benchmark;
     benchmark->same_output = false;
     benchmark->soak = 0;
@@ -71,7 +73,11 @@ static bool make_build(Workshop *workshop, Build *build, bool needs_control, Err
                        NAN);
         build->is_open = true;
         workshop->builds_run++;
+        double started = clock_now();
         ok = arms_build_some(arena, &plan, ARMS_BASE, logs, &silent, &build->arms, error);
+        if (ok)
+            event_note(workshop->request->events, "built %s in %s", name,
+                       quantity_format(arena, clock_now() - started, UNIT_SECONDS));
     }
     if (ok && needs_control && !build->has_control && !build->failure) {
         build->has_control = true;
@@ -88,16 +94,16 @@ static bool make_build(Workshop *workshop, Build *build, bool needs_control, Err
 }
 
 // The natural logarithm of how much worse it got.
-static double worsening(const MetricResult *metric, double change) {
-    return (metric->better == BETTER_HIGHER ? -1 : 1) * log1p(change);
+static double worsening(Better better, double change) {
+    return (better == BETTER_HIGHER ? -1 : 1) * log1p(change);
 }
 
 static Comparison judge_metric(const BenchmarkResult *result, const MetricResult *metric) {
     Comparison comparison = {.change = metric->change,
-                             .worsening = worsening(metric, metric->change),
+                             .worsening = worsening(metric->better, metric->change),
                              .rounds = result->rounds};
-    double ends[2] = {worsening(metric, metric->interval[0]),
-                      worsening(metric, metric->interval[1])};
+    double ends[2] = {worsening(metric->better, metric->interval[0]),
+                      worsening(metric->better, metric->interval[1])};
     comparison.least_worsening = fmin(ends[0], ends[1]);
     comparison.most_worsening = fmax(ends[0], ends[1]);
     // A search cannot stop at "inconclusive": the estimate has to decide.
@@ -123,9 +129,10 @@ static void narrow_to_row(Workshop *workshop, const BenchmarkResult *result) {
     Rules *rules = &workshop->benchmark.rules;
     if (!result->parent || workshop->benchmark.kind == KIND_SERVICE)
         return;
+    workshop->row = result->name + strlen(result->parent) + 1;
     VEC_PUSH(workshop->arena, &rules->rows, (RowRule){.glob = "*", .enabled = CHOICE_NO});
     VEC_PUSH(workshop->arena, &rules->rows,
-             (RowRule){.glob = result->name + strlen(result->parent) + 1, .enabled = CHOICE_YES});
+             (RowRule){.glob = workshop->row, .enabled = CHOICE_YES});
 }
 
 static bool is_wanted(const Workshop *workshop, const BenchmarkResult *result) {
@@ -138,11 +145,13 @@ static bool is_wanted(const Workshop *workshop, const BenchmarkResult *result) {
 static bool is_worse(Comparison left, Comparison right) {
     if (right.state == PROBE_BROKEN || left.state != right.state)
         return right.state != PROBE_SLOW;
+    if (left.state == PROBE_SLOW && left.inconclusive != right.inconclusive)
+        return right.inconclusive;
     return left.worsening > right.worsening;
 }
 
 // The first comparison picks the figure that got worst, and the later ones keep to it.
-static Comparison judge(Workshop *workshop, const BenchmarkResults *results) {
+static Comparison judge_results(Workshop *workshop, const BenchmarkResults *results) {
     Comparison worst = unmeasured(PROBE_BROKEN, "gives no figure for it", NULL);
     const BenchmarkResult *worst_result = NULL;
     const char *worst_metric = NULL;
@@ -175,9 +184,54 @@ static Comparison judge(Workshop *workshop, const BenchmarkResults *results) {
     if (worst_result && !workshop->metric) {
         workshop->result_name = worst_result->name;
         workshop->metric = worst_metric;
+        if (worst_result->parent && worst.state == PROBE_SLOW)
+            event_note(workshop->request->events, "following %s, its %s", worst_result->name,
+                       worst_metric);
+        workshop->whole = worst.worsening;
         narrow_to_row(workshop, worst_result);
     }
     return worst;
+}
+
+// A step need not be settled against the threshold when it is plainly far from the whole slowdown.
+static bool is_far_from_slow(const Workshop *workshop, const MetricTally *metric) {
+    const Judgement *judgement = &metric->judgement;
+    Better better = metric->criteria.better;
+    return text_equal(metric->name, workshop->metric) && judgement->rounds &&
+           worsening(better, judgement->change) <= log1p(metric->criteria.threshold) &&
+           worsening(better, judgement->interval[0]) < workshop->whole / 2 &&
+           worsening(better, judgement->interval[1]) < workshop->whole / 2;
+}
+
+// Between the two ends, one red row is enough to follow.
+static bool is_enough(const void *context, const Tally *tally) {
+    const Workshop *workshop = context;
+    VEC_EACH (row, &tally->rows) {
+        if (workshop->row && !text_equal(row->row, workshop->row))
+            continue;
+        if (!workshop->metric && row_is_beyond_doubt(row) && !row->mishap.happened)
+            return true;
+        VEC_EACH (metric, &row->metrics)
+            if (is_far_from_slow(workshop, metric))
+                return true;
+    }
+    return false;
+}
+
+// Passes events on with the two commits' names in front.
+typedef struct {
+    const EventSink *sink;
+    const char *commits;
+} Relay;
+
+static void relay_event(void *context, const Event *event) {
+    const Relay *relay = context;
+    Arena arena = {0};
+    Event named = *event;
+    named.text = text_format(&arena, "%s: %s", relay->commits, event->text);
+    if (relay->sink && relay->sink->receive)
+        relay->sink->receive(relay->sink->context, &named);
+    arena_free(&arena);
 }
 
 static bool measure(Workshop *workshop, Build *base, Build *candidate, Comparison *comparison,
@@ -186,6 +240,10 @@ static bool measure(Workshop *workshop, Build *base, Build *candidate, Compariso
     Site sites[ARM_COUNT] = {base->arms.sites[ARM_BASE], base->arms.sites[ARM_CONTROL],
                              candidate->arms.sites[ARM_BASE]};
     sites[ARM_CANDIDATE].arm = ARM_CANDIDATE;
+    Arena *arena = workshop->arena;
+    Relay relay = {request->events,
+                   text_format(arena, "%s against %s", repo_short_id(arena, candidate->revision),
+                               repo_short_id(arena, base->revision))};
     RoundsRequest rounds = {.benchmark = &workshop->benchmark,
                             .sites = sites,
                             .confidence = request->plan->policy.confidence,
@@ -194,11 +252,15 @@ static bool measure(Workshop *workshop, Build *base, Build *candidate, Compariso
                             .seed = request->seed + workshop->comparisons++ % 1000,
                             .budget = workshop->benchmark.time_budget,
                             .deadline = request->deadline,
-                            .events = request->events};
+                            .events = &(EventSink){relay_event, &relay},
+                            .is_enough = is_enough,
+                            .context = workshop};
+    if (workshop->row)
+        VEC_PUSH(arena, &rounds.rows, workshop->row);
     BenchmarkResults results = {0};
-    if (!rounds_run(workshop->arena, &rounds, &results, error))
+    if (!rounds_run(arena, &rounds, &results, error))
         return false;
-    *comparison = judge(workshop, &results);
+    *comparison = judge_results(workshop, &results);
     return true;
 }
 

@@ -21,6 +21,8 @@ typedef struct {
     int builds_run, comparisons;
     // What got worse between the two ends, once they have been compared.
     const char *result_name, *metric;
+    double whole;    // by how much, as the logarithm of a ratio
+    const char *row; // the only one to measure, once that is known
 } Workshop;
 
 Workshop workshop_open(Arena *arena, const BisectRequest *request);
