@@ -215,3 +215,8 @@ EOF
         done
     done
 }
+
+@test "a row too long to print at once is still one JSON document" {
+    seq 30000 | sed 's/.*/metric_& & ms/' >many
+    "$PERFGATE" read --json many | jq -e '.benchmarks[0].metrics | length == 30000 and .[-1].value == 30'
+}
