@@ -2,6 +2,7 @@
 #include "verdict/tally.h"
 
 #include "base/glob.h"
+#include "base/secrets.h"
 #include "model/soak.h"
 
 #include <math.h>
@@ -136,7 +137,8 @@ static bool add_row(Tally *tally, RowTally *row, const RowByArm *given, Phase ph
         present[arm] = given->of[arm] != NULL;
         if (present[arm] && given->of[arm]->error) {
             close_with(tally, row, arm,
-                       text_format(tally->arena, "reported an error: %s", given->of[arm]->error));
+                       text_format(tally->arena, "reported an error: %s",
+                                   secrets_redact(tally->arena, given->of[arm]->error)));
             return true;
         }
     }

@@ -165,6 +165,20 @@ setup() {
     expect_benchmark 1 failed "gave no figures"
 }
 
+@test "a row's error holds no value that the policy took from the environment" {
+    new_repository
+    write perfgate.yml "benchmarks:" "  bench:" "    env: {OWN: '{env:KEY}'}" \
+        "    tests: {runner: exec, command: sh test.sh}"
+    write test.sh true
+    commit
+    candidate test.sh "echo refused \$OWN; exit 1"
+    KEY=private-key gate run --out ../out
+    expect_status 1
+    expect_output "refused ***"
+    expect_no_output private-key
+    run ! grep -r private-key ../out
+}
+
 @test "exit_codes allows others, but the arms must agree" {
     scripted "exit_codes: [0, 1]" <<<"trap 'exit 1' EXIT"
     candidate notes.txt unrelated
