@@ -83,6 +83,9 @@ static bool learn_metric(Tally *tally, RowTally *row, const Row *given, const Fi
 }
 
 static void close_with(Tally *tally, RowTally *row, Arm arm, const char *clause) {
+    // Trouble in the base must not take back a red that has been shown.
+    if (arm != ARM_CANDIDATE && row_is_beyond_doubt(row))
+        return;
     row->closed = true;
     row->mishap =
         (Mishap){.happened = true,

@@ -104,6 +104,13 @@ TEST(a_row_that_comes_and_goes_is_blamed_on_its_arm) {
     assert_int_equal(concluded(0).status, STATUS_BASE_FAILED);
 }
 
+TEST(a_red_stands_when_the_base_later_loses_the_row) {
+    begin(1);
+    take_plain(PHASE_MEASURE, 8, 1, 1, 2);
+    take_plain(PHASE_WITNESS, 1, 1, NAN, 2);
+    assert_int_equal(concluded(0).status, STATUS_REGRESSED);
+}
+
 TEST(witnesses_withhold_green_but_give_no_red) {
     begin(1);
     take_plain(PHASE_MEASURE, 8, 1, 1, 1);
@@ -156,6 +163,7 @@ RUN_TESTS(CASE(rows_and_benchmarks_share_the_risk_alike),
           CASE(a_settled_row_stays_while_others_go_on),
           CASE(a_restart_keeps_a_red_and_forgets_a_green),
           CASE(a_row_that_comes_and_goes_is_blamed_on_its_arm),
+          CASE(a_red_stands_when_the_base_later_loses_the_row),
           CASE(witnesses_withhold_green_but_give_no_red),
           CASE(a_limit_is_about_the_program_running_alone),
           CASE(only_a_fivefold_gain_is_suspicious), CASE(noise_beyond_the_allowance_is_warned_of))
