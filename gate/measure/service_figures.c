@@ -61,7 +61,7 @@ static void add_counters(Arena *arena, Row *row, const ArmRecord *record) {
         const char *name = is_built_in(counter->name)
                                ? text_format(arena, "counters.%s", counter->name)
                                : counter->name;
-        bool named = rules_name_metric(&bench->benchmark->rules, name);
+        bool named = rules_name_metric(&bench->benchmark->rules, NULL, name);
         if (!named && (counter->detail || shown++ >= COUNTERS_SHOWN))
             continue;
         double growth = counter->value - counters_value(&record->counters_before, counter->name);

@@ -125,6 +125,9 @@ static bool layer_names_metric(const RuleLayer *layer, const char *name) {
     return false;
 }
 
-bool rules_name_metric(const Rules *rules, const char *name) {
+bool rules_name_metric(const Rules *rules, const char *row, const char *name) {
+    VEC_EACH (rule, &rules->rows)
+        if (row && layer_names_metric(&rule->layer, name) && glob_match_name(rule->glob, row))
+            return true;
     return layer_names_metric(&rules->top, name) || layer_names_metric(&rules->benchmark, name);
 }

@@ -67,5 +67,6 @@ MUST_CHECK bool rules_resolve(const Rules *rules, const MetricIdentity *metric, 
 
 bool rules_row_enabled(const Rules *rules, const char *row);
 
-// Whether the metric stands under `metrics`, at the top level or in the benchmark.
-bool rules_name_metric(const Rules *rules, const char *name);
+// Whether the metric stands under `metrics`, at the top level, in the benchmark or for `row`, which
+// may be NULL.
+bool rules_name_metric(const Rules *rules, const char *row, const char *name);

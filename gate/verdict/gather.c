@@ -66,7 +66,7 @@ static bool learn_metric(Tally *tally, RowTally *row, const Row *given, const Fi
         return true;
     MetricTally metric = {.name = text_copy(tally->arena, figure->name),
                           .unit = text_copy(tally->arena, figure->unit),
-                          .named = rules_name_metric(rules, figure->name)};
+                          .named = rules_name_metric(rules, row->row, figure->name)};
     MetricIdentity identity = {.row = row->row,
                                .third_party = row->row && tally->benchmark->kind != KIND_SERVICE,
                                .name = metric.name,

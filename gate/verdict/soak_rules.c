@@ -15,12 +15,7 @@ static bool resolve(const Benchmark *benchmark, const char *name, const char *un
 }
 
 static bool is_named(const Benchmark *benchmark, const char *name) {
-    const RuleLayer *layers[] = {&benchmark->rules.top, &benchmark->rules.benchmark};
-    for (size_t i = 0; i < COUNT_OF(layers); i++)
-        VEC_EACH (metric, &layers[i]->metrics)
-            if (text_equal(metric->name, name))
-                return true;
-    return false;
+    return rules_name_metric(&benchmark->rules, NULL, name);
 }
 
 // Unless the policy names it, latency goes by the metrics that it stands for.

@@ -235,6 +235,15 @@ setup() {
     expect_output "gives no \"size\""
 }
 
+@test "a figure that is named under rows may not go missing either" {
+    replayed "rows: {'*A': {metrics: {allocs: {limit: 5}}}}"
+    sed -i s/plain/go/ perfgate.yml
+    candidate figures.txt "Benchmark"{A,B}" 10 100 ns/op 3 allocs/op"
+    candidate figures.txt "Benchmark"{A,B}" 10 100 ns/op"
+    expect_benchmark 1 failed 'gives no \"allocs\"'
+    expect_json '.benchmarks[1].status == "ok"'
+}
+
 @test "an unknown metric, and units that cannot be converted, give no verdict" {
     replayed "metrics: {latancy: {threshold: 1%}}"
     candidate notes.txt unrelated
