@@ -61,8 +61,11 @@ static bool run_conform(Cli *cli, Error *error) {
                  .deadline = options.deadline,
                  .events = &cli->events,
                  .suite_options = suite_options};
-    bool ok = plan_make(cli->arena, &plan_options, &cli->events, &plan, error) &&
-              sweep_plan(cli, &gate, options.out, error);
+    bool ok = plan_make(cli->arena, &plan_options, &cli->events, &plan, error);
+    if (ok)
+        ok = sweep_plan(cli, &gate, options.out, error);
+    else
+        cli_void_earlier_run(cli, options.out, error);
     plan_close(&plan);
     return ok;
 }

@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "cli/finish.h"
+#include "model/result_file.h"
 #include "run/merge.h"
 
 #include <stdint.h>
@@ -8,6 +9,12 @@ static const CliOption options[] = {
     {"out", "DIR", "the folder to save the whole run in", false},
     {0},
 };
+
+static bool holds_shard(Arena *arena, const char *folder) {
+    Result result;
+    Error unreadable;
+    return result_load(arena, folder, &result, &unreadable) && result.shard;
+}
 
 static bool run_merge(Cli *cli, Error *error) {
     const char *out = cli_text(cli, "out");
@@ -19,8 +26,12 @@ static bool run_merge(Cli *cli, Error *error) {
     RunRecord record = {0};
     if (!merge_load(cli->arena, &cli->operands, out, &shards, error) ||
         !merge_check(cli->arena, &shards, error) ||
-        !merge_results(cli->arena, &shards, &record.result, error) ||
-        !record_open_folder(cli->arena, NULL, out, &record, error))
+        !merge_results(cli->arena, &shards, &record.result, error)) {
+        if (!holds_shard(cli->arena, out))
+            cli_void_earlier_run(cli, out, error);
+        return false;
+    }
+    if (!record_open_folder(cli->arena, NULL, out, &record, error))
         return false;
     // The run lasted as long as its longest shard.
     record.began = clock_now() - record.result.seconds;

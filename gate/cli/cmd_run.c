@@ -44,8 +44,11 @@ static bool run_gate(Cli *cli, Error *error) {
     RunRecord record;
     record_begin(cli->arena, options.seed, &record);
     Plan plan;
-    bool ok = plan_make(cli->arena, &plan_options, &cli->events, &plan, error) &&
-              run_plan(cli, &plan, &options, &record, error);
+    bool ok = plan_make(cli->arena, &plan_options, &cli->events, &plan, error);
+    if (ok)
+        ok = run_plan(cli, &plan, &options, &record, error);
+    else
+        cli_void_earlier_run(cli, options.out, error);
     plan_close(&plan);
     return ok;
 }

@@ -16,6 +16,18 @@ static void take_verdict_away(Cli *cli, RunRecord *record, const Error *error) {
     result_conclude(cli->arena, &record->result);
 }
 
+void cli_void_earlier_run(Cli *cli, const char *out, const Error *error) {
+    RunRecord record;
+    Error trouble;
+    if (!out || !result_is_in(cli->arena, out))
+        return;
+    record_begin(cli->arena, 0, &record);
+    take_verdict_away(cli, &record, error);
+    if (!record_open_folder(cli->arena, NULL, out, &record, &trouble) ||
+        !record_finish(cli->arena, &record, &trouble))
+        event_note(&cli->events, "%s still holds another run's result: %s", out, trouble.message);
+}
+
 static const char *relative_to_here(Arena *arena, const char *path) {
     const char *here = path_join(arena, path_absolute(arena, "."), "");
     return text_starts_with(path, here) ? path + strlen(here) : path;

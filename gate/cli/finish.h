@@ -8,5 +8,10 @@
 // what the command should.
 MUST_CHECK bool cli_finish_run(Cli *cli, RunRecord *record, bool ok, Error *error);
 
+// For a command that fails before its run begins. A result that `out` holds already gives way to
+// one with no verdict, or the next step of a pipeline would take it for this run's. `out` may be
+// NULL.
+void cli_void_earlier_run(Cli *cli, const char *out, const Error *error);
+
 // Adds the options as they were given, but for those named in `left_out`, which ends with NULL.
 void cli_add_given_options(const Cli *cli, const char *const *left_out, Strings *words);

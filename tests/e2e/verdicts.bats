@@ -257,6 +257,22 @@ setup() {
     expect_stderr "cannot be converted"
 }
 
+@test "a run that cannot start leaves no earlier green in its folder" {
+    replayed
+    candidate notes.txt unrelated
+    local command
+    for command in "run --base nowhere" conform "merge no-shards"; do
+        gate run --out ../out
+        expect_status 0
+        # shellcheck disable=SC2086 # the command's words
+        gate $command --out ../out
+        expect_status 2
+        gate report ../out --json
+        expect_json '.verdict == "none" and .error.message != null and .benchmarks == []'
+        [[ ! -e ../out/report.html ]]
+    done
+}
+
 @test "what the deadline left unmeasured is never green" {
     replayed
     candidate notes.txt unrelated
