@@ -53,17 +53,23 @@ static bool can_do_without_base(const Planning *planning) {
     return options->suites_only && !options->policy_from_base;
 }
 
+static BaseQuestion base_question(const Planning *planning, const char *policy_base) {
+    const Plan *plan = planning->plan;
+    CiEnvironment *ci = ARENA_NEW(planning->arena, CiEnvironment);
+    *ci = cienv_detect(planning->arena);
+    return (BaseQuestion){.repo = plan->repo,
+                          .candidate = plan->candidate.commit,
+                          .uncommitted = plan->candidate.uncommitted,
+                          .base = planning->options->base,
+                          .target = planning->options->target,
+                          .policy_base = policy_base,
+                          .ci = ci,
+                          .now = time(NULL)};
+}
+
 static bool choose_base(Planning *planning, const char *policy_base, Error *error) {
     Plan *plan = planning->plan;
-    CiEnvironment ci = cienv_detect(planning->arena);
-    BaseQuestion question = {.repo = plan->repo,
-                             .candidate = plan->candidate.commit,
-                             .uncommitted = plan->candidate.uncommitted,
-                             .base = planning->options->base,
-                             .target = planning->options->target,
-                             .policy_base = policy_base,
-                             .ci = &ci,
-                             .now = time(NULL)};
+    BaseQuestion question = base_question(planning, policy_base);
     ChosenCommit choice;
     if (!base_choose(planning->arena, &question, &choice, error)) {
         if (question.base || question.target || !can_do_without_base(planning))
@@ -89,6 +95,21 @@ static bool choose_policy_and_base(Planning *planning, Error *error) {
                choose_base(planning, policy->base, error);
     return choose_base(planning, NULL, error) && plan_use_base_policy(planning, error) &&
            (!policy->base || choose_base(planning, policy->base, error));
+}
+
+// A change that sets `base` picks the very policy that its own is compared with, and could name one
+// of its own commits. So that key is held against the base that the other rules give.
+static void check_policy_base(Planning *planning) {
+    const Plan *plan = planning->plan;
+    const PlanOptions *options = planning->options;
+    if (!plan->policy.base || options->base || options->target || options->policy_from_base)
+        return;
+    BaseQuestion question = base_question(planning, NULL);
+    ChosenCommit usual;
+    Error none;
+    if (base_choose(planning->arena, &question, &usual, &none) &&
+        !text_equal(usual.commit, plan->base.commit))
+        plan_note_moved_base(planning, usual.commit);
 }
 
 static void announce(const Planning *planning, const char *role, const Side *side) {
@@ -149,6 +170,7 @@ bool plan_make(Arena *arena, const PlanOptions *options, const EventSink *events
         return false;
     announce(&planning, "base", &plan->base);
     announce(&planning, "candidate", &plan->candidate);
+    check_policy_base(&planning);
     return plan_compare_policies(&planning, error) && find_changes(&planning, error) &&
            plan_select(&planning, error) && check_same_commit(&planning, error);
 }

@@ -189,6 +189,24 @@ static const Policy *other_policy(Planning *planning, const char *revision, Erro
     return parsed ? policy : NULL;
 }
 
+void plan_note_moved_base(Planning *planning, const char *usual_base) {
+    Arena *arena = planning->arena;
+    Plan *plan = planning->plan;
+    Error unreadable;
+    const Policy *usual = other_policy(planning, usual_base, &unreadable);
+    if (usual && !text_equal(usual->base, plan->policy.base))
+        warnings_add(
+            arena, &plan->warnings,
+            (Warning){"policy_loosened",
+                      text_format(arena,
+                                  "the candidate's policy sets base to %s, so the change is "
+                                  "judged against %s and not %s",
+                                  plan->policy.base, repo_short_id(arena, plan->base.commit),
+                                  repo_short_id(arena, usual_base)),
+                      "check that this is intended; --policy-from base or --target "
+                      "overrules it"});
+}
+
 static bool add_trailers(Planning *planning, Error *error) {
     Plan *plan = planning->plan;
     Commits commits;

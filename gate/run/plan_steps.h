@@ -27,6 +27,8 @@ MUST_CHECK bool plan_use_base_policy(Planning *planning, Error *error);
 bool plan_policy_differs(Planning *planning);
 // Whether the candidate's commits bring the policy into the repository.
 bool plan_policy_is_first(Planning *planning);
+// Warns when the policy at the commit that would otherwise be the base has another `base` key.
+void plan_note_moved_base(Planning *planning, const char *usual_base);
 // Notes what the candidate loosens, and gathers the acceptances.
 MUST_CHECK bool plan_compare_policies(Planning *planning, Error *error);
 

@@ -115,6 +115,22 @@ setup() {
     expect_status 1
 }
 
+@test "a candidate that makes one of its own commits the base is reported" {
+    replayed
+    git checkout -q -b change
+    echo "base: HEAD~1" >>perfgate.yml
+    candidate figures.txt "latency 200 ms"
+    candidate notes.txt unrelated
+    gate run --json
+    expect_json '.warnings | any(.kind == "policy_loosened" and (.message | contains("HEAD~1")))'
+    gate run --policy-from base
+    expect_status 1
+    git branch -f main HEAD~1
+    candidate notes.txt later
+    gate run --json
+    expect_json '.warnings == []'
+}
+
 @test "a control that disagrees with the base is inconclusive, in the policy's colour" {
     new_repository
     write perfgate.yml "max_rounds: 10" "benchmarks: {bench: {run: 'cat {arm}.txt', harness: plain}}" \
