@@ -70,7 +70,8 @@ static bool measure_benchmark(Gate *gate, const PlanItem *item, Error *error) {
     return ok;
 }
 
-static void list_unmeasured(Gate *gate, const PlanItem *item) {
+// `error` is what ended the run, when the item is selected.
+static void list_unmeasured(Gate *gate, const PlanItem *item, const Error *error) {
     BenchmarkResult result = {.name = item->name,
                               .status = STATUS_SKIPPED,
                               .verdict = VERDICT_GREEN,
@@ -79,7 +80,8 @@ static void list_unmeasured(Gate *gate, const PlanItem *item) {
     if (item->selected) {
         result.status = STATUS_INCONCLUSIVE;
         result.verdict = VERDICT_NONE;
-        result.reason = "the run ended before it";
+        result.reason = error->kind == ERROR_BUILD ? text_copy(gate->arena, error->message)
+                                                   : "the run ended before it";
         result.selected_because = item->reason;
     }
     VEC_PUSH(gate->arena, &gate->record->result.benchmarks, result);
@@ -109,7 +111,7 @@ bool gate_measure(Gate *gate, Error *error) {
         if (ok && item->selected)
             ok = measure_benchmark(gate, item, error);
         else
-            list_unmeasured(gate, item);
+            list_unmeasured(gate, item, error);
     }
     // Last, since cases load the machine and may write into the arms.
     return ok && suites_sweep(&suites, &gate->arms, error);

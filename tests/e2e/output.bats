@@ -120,6 +120,7 @@ on_terminal() {
     gate run --json --out ../out
     expect_status 2
     expect_json '.verdict == "none" and .error.kind == "build"'
+    expect_json '.benchmarks[0] | .status == "inconclusive" and (.reason | startswith("the build of"))'
     expect_stderr "| 500"
     grep -rqx 1 ../out
     [[ -z $(ls "$TMPDIR") ]]
