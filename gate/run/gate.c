@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/map.h"
+#include "model/soak.h"
 #include "run/trace.h"
 
 #include <math.h>
@@ -87,6 +89,41 @@ static void list_unmeasured(Gate *gate, const PlanItem *item, const Error *error
     VEC_PUSH(gate->arena, &gate->record->result.benchmarks, result);
 }
 
+// A harness's metrics are known only once it has run, and one that is named at the top level need
+// not be in every benchmark. So a misspelt name shows only when all have given their figures.
+static void warn_of_idle_metrics(Gate *gate) {
+    Arena *arena = gate->arena;
+    Result *result = &gate->record->result;
+    const MetricRules *named = NULL;
+    VEC_EACH (item, &gate->plan->items) {
+        if (!item->benchmark || !item->benchmark->enabled)
+            continue;
+        if (!item->selected)
+            return;
+        named = &item->benchmark->rules.top.metrics;
+    }
+    if (!named || !named->count)
+        return;
+    Map given = {0};
+    VEC_EACH (benchmark, &result->benchmarks) {
+        if (!benchmark->metrics.count && benchmark->status != STATUS_SKIPPED)
+            return;
+        VEC_EACH (metric, &benchmark->metrics)
+            map_put(arena, &given, metric->name, 0);
+    }
+    VEC_EACH (rule, named)
+        if (!map_find(&given, rule->name, NULL) && !soak_alone_gives(rule->name))
+            warnings_add(
+                arena, &result->warnings,
+                (Warning){
+                    "unused_metric_rule",
+                    text_format(
+                        arena,
+                        "no benchmark gives \"%s\", so its settings under `metrics` gate nothing",
+                        rule->name),
+                    "compare it with the names in the report"});
+}
+
 static bool build(Gate *gate, Error *error) {
     RunRecord *record = gate->record;
     bool ok = record_save_unfinished(record, error) &&
@@ -113,6 +150,7 @@ bool gate_measure(Gate *gate, Error *error) {
         else
             list_unmeasured(gate, item, error);
     }
+    warn_of_idle_metrics(gate);
     // Last, since cases load the machine and may write into the arms.
     return ok && suites_sweep(&suites, &gate->arms, error);
 }

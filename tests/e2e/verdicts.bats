@@ -273,6 +273,15 @@ setup() {
     expect_stderr "cannot be converted"
 }
 
+@test "a top-level metric that no benchmark gives is warned of" {
+    replayed
+    echo "metrics: {latancy: {limit: 1ms}, latency: {limit: 1s}}" >>perfgate.yml
+    commit
+    candidate notes.txt unrelated
+    gate run --json
+    expect_json '.warnings | map(.kind) == ["unused_metric_rule"] and (.[0].message | contains("latancy"))'
+}
+
 @test "a run that cannot start leaves no earlier green in its folder" {
     replayed
     candidate notes.txt unrelated
