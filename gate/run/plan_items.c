@@ -101,8 +101,7 @@ static bool select_every_suite(Planning *planning, Error *error) {
 // A row's name, NAME/ROW, stands for the benchmark that gives the row.
 static bool is_named_by(const PlanItem *item, const char *glob) {
     size_t length = strlen(item->name);
-    bool has_rows = item->benchmark &&
-                    (item->benchmark->kind == KIND_HARNESS || item->benchmark->kind == KIND_TESTS);
+    bool has_rows = item->benchmark && item->benchmark->kind != KIND_COMMAND;
     return glob_match_name(glob, item->name) ||
            (has_rows && strncmp(glob, item->name, length) == 0 && glob[length] == '/');
 }

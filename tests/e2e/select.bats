@@ -139,3 +139,12 @@ expect_reason() {
     expect_no_output $'\e'
     expect_selected 'parse whole'
 }
+
+@test "--only takes a service's named request for the service" {
+    write perfgate.yml "benchmarks:" \
+        "  web: {serve: ./server, load: {rate: 10/s, requests: [{path: /, name: home}]}}"
+    commit
+    gate select --all --only web/home --json
+    expect_status 0
+    expect_json '.benchmarks[0].selected'
+}
