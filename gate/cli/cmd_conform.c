@@ -11,26 +11,12 @@ static const CliOption conform_option_table[] = {
     {0},
 };
 
-// With the commits pinned, so that it means the same after the branches have moved.
-static const char *repeat_sweep(Cli *cli, const Plan *plan) {
-    static const char *const left_out[] = {"base", "target", "candidate", "seed",
-                                           "out",  "json",   "update",    NULL};
-    Strings words = {0};
-    VEC_PUSH(cli->arena, &words,
-             text_format(cli->arena, "perfgate conform --base %.12s", plan->base.commit));
-    if (!cli_flag(cli, "worktree"))
-        VEC_PUSH(cli->arena, &words,
-                 text_format(cli->arena, "--candidate %.12s", plan->candidate.commit));
-    cli_add_given_options(cli, left_out, &words);
-    return text_join(cli->arena, &words, " ");
-}
-
 static bool sweep_plan(Cli *cli, Gate *gate, const char *out, Error *error) {
     RunRecord *record = gate->record;
     if (!record_open_folder(cli->arena, gate->plan->root, out, record, error))
         return false;
     record->result.profile = cli_text(cli, "profile");
-    record->result.repeat = repeat_sweep(cli, gate->plan);
+    record->result.repeat = cli_repeat_plan(cli, "conform", gate->plan);
     // This reads the whole work tree, which is worth it only before a record is written into it.
     const char *edit =
         gate->suite_options.update ? plan_left_out_edit(cli->arena, gate->plan) : NULL;

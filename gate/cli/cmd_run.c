@@ -5,27 +5,13 @@
 #include "diagnose/explain.h"
 #include "run/gate.h"
 
-// With the commits pinned, so that it means the same after the branches have moved.
-static const char *repeat_command(Cli *cli, const Plan *plan, int seed) {
-    static const char *const pinned[] = {"base", "target", "candidate", "seed",
-                                         "out",  "json",   NULL};
-    Strings words = {0};
-    VEC_PUSH(cli->arena, &words,
-             text_format(cli->arena, "perfgate run --base %.12s", plan->base.commit));
-    if (!cli_flag(cli, "worktree"))
-        VEC_PUSH(cli->arena, &words,
-                 text_format(cli->arena, "--candidate %.12s", plan->candidate.commit));
-    cli_add_given_options(cli, pinned, &words);
-    VEC_PUSH(cli->arena, &words, text_format(cli->arena, "--seed %d", seed));
-    return text_join(cli->arena, &words, " ");
-}
-
 static bool run_plan(Cli *cli, Plan *plan, const MeasureOptions *options, RunRecord *record,
                      Error *error) {
     if (!record_open_folder(cli->arena, plan->root, options->out, record, error))
         return false;
     record->result.profile = cli_text(cli, "profile");
-    record->result.repeat = repeat_command(cli, plan, options->seed);
+    record->result.repeat =
+        text_format(cli->arena, "%s --seed %d", cli_repeat_plan(cli, "run", plan), options->seed);
     Gate gate = {cli->arena, plan, record, options->deadline, &cli->events};
     bool ok = gate_measure(&gate, error);
     if (ok)

@@ -76,3 +76,16 @@ void cli_add_given_options(const Cli *cli, const char *const *left_out, Strings 
             VEC_PUSH(cli->arena, words, text_shell_quote(cli->arena, given->value));
     }
 }
+
+const char *cli_repeat_plan(const Cli *cli, const char *command, const Plan *plan) {
+    static const char *const left_out[] = {"base", "target", "candidate", "seed",
+                                           "out",  "json",   "update",    NULL};
+    Strings words = {0};
+    VEC_PUSH(cli->arena, &words,
+             text_format(cli->arena, "perfgate %s --base %.12s", command, plan->base.commit));
+    if (!cli_flag(cli, "worktree"))
+        VEC_PUSH(cli->arena, &words,
+                 text_format(cli->arena, "--candidate %.12s", plan->candidate.commit));
+    cli_add_given_options(cli, left_out, &words);
+    return text_join(cli->arena, &words, " ");
+}

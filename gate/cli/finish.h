@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "run/plan.h"
 #include "run/record.h"
 
 // `ok` says whether the work succeeded; when not, *error says why and the verdict is none. Returns
@@ -15,3 +16,6 @@ void cli_void_earlier_run(Cli *cli, const char *out, const Error *error);
 
 // Adds the options as they were given, but for those named in `left_out`, which ends with NULL.
 void cli_add_given_options(const Cli *cli, const char *const *left_out, Strings *words);
+// The command line with the commits pinned, so that it means the same after the branches have
+// moved.
+NEVER_NULL const char *cli_repeat_plan(const Cli *cli, const char *command, const Plan *plan);

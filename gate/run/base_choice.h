@@ -1,4 +1,4 @@
-// ChosenCommit the commit that a candidate is compared with.
+// Choosing the commit that a candidate is compared with.
 #pragma once
 
 #include "cienv/cienv.h"

@@ -44,7 +44,6 @@ static void list_unfinished(Study *study) {
         MetricResult metric =
             metric_result_blank(sample->metrics.items[0].name, sample->metrics.items[0].unit);
         metric.gated = true;
-        metric.better = unit_better(metric.unit);
         BenchmarkResult benchmark = {.name = row->name};
         VEC_PUSH(study->arena, &benchmark.metrics, metric);
         VEC_PUSH(study->arena, &study->result.benchmarks, benchmark);
