@@ -2,6 +2,7 @@
 #include "verdict/tally.h"
 
 #include "base/glob.h"
+#include "base/secrets.h"
 #include "model/soak.h"
 
 #include <math.h>
@@ -65,7 +66,7 @@ static bool learn_metric(Tally *tally, RowTally *row, const Row *given, const Fi
         return true;
     MetricTally metric = {.name = text_copy(tally->arena, figure->name),
                           .unit = text_copy(tally->arena, figure->unit),
-                          .named = rules_name_metric(rules, figure->name)};
+                          .named = rules_name_metric(rules, row->row, figure->name)};
     MetricIdentity identity = {.row = row->row,
                                .third_party = row->row && tally->benchmark->kind != KIND_SERVICE,
                                .name = metric.name,
@@ -82,6 +83,9 @@ static bool learn_metric(Tally *tally, RowTally *row, const Row *given, const Fi
 }
 
 static void close_with(Tally *tally, RowTally *row, Arm arm, const char *clause) {
+    // Trouble in the base must not take back a red that has been shown.
+    if (arm != ARM_CANDIDATE && row_is_beyond_doubt(row))
+        return;
     row->closed = true;
     row->mishap =
         (Mishap){.happened = true,
@@ -136,7 +140,8 @@ static bool add_row(Tally *tally, RowTally *row, const RowByArm *given, Phase ph
         present[arm] = given->of[arm] != NULL;
         if (present[arm] && given->of[arm]->error) {
             close_with(tally, row, arm,
-                       text_format(tally->arena, "reported an error: %s", given->of[arm]->error));
+                       text_format(tally->arena, "reported an error: %s",
+                                   secrets_redact(tally->arena, given->of[arm]->error)));
             return true;
         }
     }

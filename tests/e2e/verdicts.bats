@@ -115,6 +115,22 @@ setup() {
     expect_status 1
 }
 
+@test "a candidate that makes one of its own commits the base is reported" {
+    replayed
+    git checkout -q -b change
+    echo "base: HEAD~1" >>perfgate.yml
+    candidate figures.txt "latency 200 ms"
+    candidate notes.txt unrelated
+    gate run --json
+    expect_json '.warnings | any(.kind == "policy_loosened" and (.message | contains("HEAD~1")))'
+    gate run --policy-from base
+    expect_status 1
+    git branch -f main HEAD~1
+    candidate notes.txt later
+    gate run --json
+    expect_json '.warnings == []'
+}
+
 @test "a control that disagrees with the base is inconclusive, in the policy's colour" {
     new_repository
     write perfgate.yml "max_rounds: 10" "benchmarks: {bench: {run: 'cat {arm}.txt', harness: plain}}" \
@@ -163,6 +179,20 @@ setup() {
     git reset -q --hard HEAD^
     candidate bench.sh "echo all done"
     expect_benchmark 1 failed "gave no figures"
+}
+
+@test "a row's error holds no value that the policy took from the environment" {
+    new_repository
+    write perfgate.yml "benchmarks:" "  bench:" "    env: {OWN: '{env:KEY}'}" \
+        "    tests: {runner: exec, command: sh test.sh}"
+    write test.sh true
+    commit
+    candidate test.sh "echo refused \$OWN; exit 1"
+    KEY=private-key gate run --out ../out
+    expect_status 1
+    expect_output "refused ***"
+    expect_no_output private-key
+    run ! grep -r private-key ../out
 }
 
 @test "exit_codes allows others, but the arms must agree" {
@@ -221,6 +251,15 @@ setup() {
     expect_output "gives no \"size\""
 }
 
+@test "a figure that is named under rows may not go missing either" {
+    replayed "rows: {'*A': {metrics: {allocs: {limit: 5}}}}"
+    sed -i s/plain/go/ perfgate.yml
+    candidate figures.txt "Benchmark"{A,B}" 10 100 ns/op 3 allocs/op"
+    candidate figures.txt "Benchmark"{A,B}" 10 100 ns/op"
+    expect_benchmark 1 failed 'gives no \"allocs\"'
+    expect_json '.benchmarks[1].status == "ok"'
+}
+
 @test "an unknown metric, and units that cannot be converted, give no verdict" {
     replayed "metrics: {latancy: {threshold: 1%}}"
     candidate notes.txt unrelated
@@ -232,6 +271,31 @@ setup() {
     gate run
     expect_status 2
     expect_stderr "cannot be converted"
+}
+
+@test "a top-level metric that no benchmark gives is warned of" {
+    replayed
+    echo "metrics: {latancy: {limit: 1ms}, latency: {limit: 1s}}" >>perfgate.yml
+    commit
+    candidate notes.txt unrelated
+    gate run --json
+    expect_json '.warnings | map(.kind) == ["unused_metric_rule"] and (.[0].message | contains("latancy"))'
+}
+
+@test "a run that cannot start leaves no earlier green in its folder" {
+    replayed
+    candidate notes.txt unrelated
+    local command
+    for command in "run --base nowhere" conform "merge no-shards"; do
+        gate run --out ../out
+        expect_status 0
+        # shellcheck disable=SC2086 # the command's words
+        gate $command --out ../out
+        expect_status 2
+        gate report ../out --json
+        expect_json '.verdict == "none" and .error.message != null and .benchmarks == []'
+        [[ ! -e ../out/report.html ]]
+    done
 }
 
 @test "what the deadline left unmeasured is never green" {
