@@ -19,11 +19,14 @@ static void take_verdict_away(Cli *cli, RunRecord *record, const Error *error) {
 void cli_void_earlier_run(Cli *cli, const char *out, const Error *error) {
     RunRecord record;
     Error trouble;
-    if (!out || !result_is_in(cli->arena, out))
+    Result earlier;
+    if (!out || !result_load(cli->arena, out, &earlier, &trouble) ||
+        earlier.verdict == VERDICT_NONE)
         return;
     record_begin(cli->arena, 0, &record);
     take_verdict_away(cli, &record, error);
-    if (!record_open_folder(cli->arena, NULL, out, &record, &trouble) ||
+    if (!record_set_aside(cli->arena, out, &trouble) ||
+        !record_open_folder(cli->arena, NULL, out, &record, &trouble) ||
         !record_finish(cli->arena, &record, &trouble))
         event_note(&cli->events, "%s still holds another run's result: %s", out, trouble.message);
 }

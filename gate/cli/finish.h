@@ -9,8 +9,8 @@
 // what the command should.
 MUST_CHECK bool cli_finish_run(Cli *cli, RunRecord *record, bool ok, Error *error);
 
-// For a command that fails before its run begins. A result that `out` holds already gives way to
-// one with no verdict, or the next step of a pipeline would take it for this run's. `out` may be
+// For a command that fails before its run begins. A verdict that `out` holds already is set aside
+// for a result with none, or the next step of a pipeline would take it for this run's. `out` may be
 // NULL.
 void cli_void_earlier_run(Cli *cli, const char *out, const Error *error);
 

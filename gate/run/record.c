@@ -5,7 +5,12 @@
 #include "base/random.h"
 #include "model/result_file.h"
 #include "proc/machine.h"
+#include "run/suites_figures.h"
 #include "verdict/soak.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
 
 void record_begin(Arena *arena, int seed, RunRecord *record) {
     const char *started = clock_format_utc(arena, time(NULL));
@@ -40,6 +45,20 @@ bool record_open_folder(Arena *arena, const char *root, const char *out, RunReco
         !sample_log_open(arena, folder, &record->log, error))
         return false;
     record->folder = folder;
+    return true;
+}
+
+bool record_set_aside(Arena *arena, const char *folder, Error *error) {
+    static const char *const measured[] = {SAMPLE_LOG_NAME, SUITE_FIGURES_NAME, RESULT_FILE_NAME};
+    const char *earlier = path_join(arena, folder, "earlier");
+    if (!folder_make(earlier, error))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(measured); i++) {
+        const char *from = path_join(arena, folder, measured[i]),
+                   *to = path_join(arena, earlier, measured[i]);
+        if (path_exists(from) ? rename(from, to) != 0 : unlink(to) != 0 && errno != ENOENT)
+            return FAIL_ERRNO(error, "cannot move %s to %s", from, earlier);
+    }
     return true;
 }
 

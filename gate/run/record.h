@@ -27,3 +27,6 @@ void record_fail(Arena *arena, RunRecord *record, ErrorKind kind, const char *me
 
 // Concludes the result and saves it.
 MUST_CHECK bool record_finish(Arena *arena, RunRecord *record, Error *error);
+
+// Moves what the run in `folder` measured to `folder`/earlier, where it opens as a run.
+MUST_CHECK bool record_set_aside(Arena *arena, const char *folder, Error *error);

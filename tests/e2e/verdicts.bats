@@ -295,6 +295,10 @@ setup() {
         gate report ../out --json
         expect_json '.verdict == "none" and .error.message != null and .benchmarks == []'
         [[ ! -e ../out/report.html ]]
+        gate run --base nowhere --out ../out
+        gate report ../out/earlier --json
+        expect_json '.verdict == "green"'
+        [[ -s ../out/earlier/samples.jsonl ]]
     done
 }
 
