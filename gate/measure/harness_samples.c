@@ -44,15 +44,19 @@ static bool read_output(const Reader *reader, Arm arm, const ProcessOutcome *out
                 "the output is cut short: it lacks the closing line that the base's has");
 }
 
-// A row may be named after a command, and each arm has its own folders.
-static void name_folders(const Reader *reader, Arm arm, Rows *rows) {
-    const Site *site = &reader->bench->sites[arm];
-    const Pair folders[] = {{"{tmp}", site->tmp}, {"{tree}", site->tree}};
+static void restore_placeholder(Arena *arena, Pair placeholder, Rows *rows) {
     VEC_EACH (row, rows)
-        for (size_t i = 0; row->name && i < COUNT_OF(folders); i++)
-            if (strlen(folders[i].value) > 1 && strstr(row->name, folders[i].value))
-                row->name =
-                    text_replace(reader->arena, row->name, folders[i].value, folders[i].name);
+        if (row->name && strlen(placeholder.value) > 1 && strstr(row->name, placeholder.value))
+            row->name = text_replace(arena, row->name, placeholder.value, placeholder.name);
+}
+
+// A row may be named after a command, which holds the arm's own folders and perhaps a secret.
+static void restore_placeholders(const Reader *reader, Arm arm, Rows *rows) {
+    const Site *site = &reader->bench->sites[arm];
+    restore_placeholder(reader->arena, (Pair){"{tmp}", site->tmp}, rows);
+    restore_placeholder(reader->arena, (Pair){"{tree}", site->tree}, rows);
+    VEC_EACH (variable, &site->hidden)
+        restore_placeholder(reader->arena, *variable, rows);
 }
 
 // A main figure is often named after its unit. Under one name, a change of unit is seen as such,
@@ -136,7 +140,7 @@ static bool read_sample(Reader *reader, Arm arm, const Runner *runner, Sample *s
     // A failed row accounts for a bad exit status, and the other rows still count.
     if (!ended_well && !has_failed_row(&output.rows))
         return true;
-    name_folders(reader, arm, &output.rows);
+    restore_placeholders(reader, arm, &output.rows);
     if (!ended_well) {
         fail_missing_rows(reader, sample->reason, &output.rows);
         *sample = (Sample){.exit_code = benchmark->exit_codes.items[0],

@@ -19,7 +19,15 @@ bool site_port(Site *site, const char *name, int *port, Error *error) {
     return true;
 }
 
-static bool resolve_variable(const char *name, const char **value, Error *error) {
+static void note_hidden(Site *site, const char *placeholder, const char *value) {
+    VEC_EACH (known, &site->hidden)
+        if (text_equal(known->name, placeholder))
+            return;
+    VEC_PUSH(site->arena, &site->hidden, (Pair){text_copy(site->arena, placeholder), value});
+}
+
+static bool resolve_variable(Site *site, Arena *arena, const char *name, const char **value,
+                             Error *error) {
     if (secret_is_token_name(name)) {
         error_set(error, ERROR_POLICY, "{env:%s} is a forge's token", name);
         return HINT(error, "tokens never reach a measured program; use a credential of its own");
@@ -31,6 +39,8 @@ static bool resolve_variable(const char *name, const char **value, Error *error)
         return HINT(error, "set %s where perfgate runs", name);
     }
     secrets_remember(*value);
+    if (secrets_redact(arena, *value) != *value)
+        note_hidden(site, text_format(arena, "{env:%s}", name), *value);
     return true;
 }
 
@@ -38,7 +48,7 @@ static bool resolve(void *context, Arena *arena, const char *name, const char *a
                     const char **value, Error *error) {
     Site *site = context;
     if (text_equal(name, "env") && argument)
-        return resolve_variable(argument, value, error);
+        return resolve_variable(site, arena, argument, value, error);
     if (text_equal(name, "port")) {
         int port;
         if (!site_port(site, argument ? argument : "", &port, error))

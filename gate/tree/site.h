@@ -19,6 +19,7 @@ typedef struct {
     const char *results;   // {results}
     const char *case_path; // {case}; NULL outside a conformance sweep
     VEC(SitePort) ports;   // given out on first use; empty the list to get fresh ones
+    Pairs hidden;          // each {env:NAME} that was filled in, and its value
     Strings wrapper;       // words put before every command; empty unless the run is traced
 } Site;
 

@@ -220,3 +220,12 @@ EOF
     seq 30000 | sed 's/.*/metric_& & ms/' >many
     "$PERFGATE" read --json many | jq -e '.benchmarks[0].metrics | length == 30000 and .[-1].value == 30'
 }
+
+@test "a row that is named after a value from the environment shows the placeholder" {
+    new_repository
+    write perfgate.yml "benchmarks: {go: {run: 'echo BenchmarkGet/{env:KEY} 1 5 ns/op', harness: go}}"
+    commit
+    KEY=private-key gate run --all --base HEAD --out ../out --json
+    expect_json '.verdict == "green" and .benchmarks[0].name == "go/BenchmarkGet/{env:KEY}"'
+    run ! grep -r private-key ../out
+}
