@@ -136,7 +136,7 @@ static void add_account(const Terminal *page, const BenchmarkResult *benchmark,
     *last_name = name;
     if (!speaks_for_itself(benchmark) && benchmark->reason)
         terminal_line(page, benchmark->status == STATUS_SKIPPED ? DIM : NULL, "%s: %s: %s",
-                      benchmark->name, status_names[benchmark->status], benchmark->reason);
+                      benchmark->name, benchmark_label(benchmark), benchmark->reason);
     if (benchmark->log)
         buffer_add(page->out, encoding_safe_block(page->arena, benchmark->log, "  | "));
     if (benchmark->explanation)

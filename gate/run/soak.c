@@ -101,14 +101,13 @@ static void stand_in_for_rounds(Bench *bench, BenchmarkResult *result) {
 
 // One process for each arm is one sample, so a red that could be luck must show twice. A soak that
 // the load generator spoilt gets a second try too.
-static bool judge_and_confirm(Soaking *soaking, const SoakQuestion *question, bool already_red,
-                              SoakJudgement *judgement, Error *error) {
+static bool confirm(Soaking *soaking, const SoakQuestion *question, bool may_be_spoilt,
+                    SoakJudgement *judgement, Error *error) {
     Bench *bench = soaking->bench;
-    if (!soak_judge(bench->arena, question, judgement, error))
-        return false;
     const Finding *gated = soak_gated_finding(judgement);
-    bool spoilt = !gated && judgement->unmeasured && soaking->readings.doubt;
-    if (already_red || judgement->beyond_doubt || !(gated || spoilt) || !has_time(soaking))
+    bool spoilt = may_be_spoilt && !gated && judgement->unmeasured && soaking->readings.doubt;
+    if (question->known_worse || judgement->beyond_doubt || !(gated || spoilt) ||
+        !has_time(soaking))
         return true;
     event_note(bench->events, "%s: soaking again, %s%s", bench->benchmark->name,
                gated ? "to confirm a finding in " : "since the load generator fell behind",
@@ -124,7 +123,7 @@ static bool judge_and_confirm(Soaking *soaking, const SoakQuestion *question, bo
         *judgement = again;
     else
         soak_confirm(bench->arena, judgement, &again);
-    return true;
+    return !spoilt || confirm(soaking, question, false, judgement, error);
 }
 
 static bool soak_and_judge(Soaking *soaking, const Acceptance *acceptance, BenchmarkResult *result,
@@ -142,8 +141,8 @@ static bool soak_and_judge(Soaking *soaking, const Acceptance *acceptance, Bench
                              .accepted = acceptance ? acceptance->up_to : 0,
                              .known_worse = result->status == STATUS_REGRESSED};
     SoakJudgement judgement;
-    if (!soaking->mishap.happened &&
-        !judge_and_confirm(soaking, &question, question.known_worse, &judgement, error))
+    if (!soaking->mishap.happened && !(soak_judge(bench->arena, &question, &judgement, error) &&
+                                       confirm(soaking, &question, true, &judgement, error)))
         return false;
     if (soaking->replaces_rounds)
         stand_in_for_rounds(bench, result);
