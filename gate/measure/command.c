@@ -152,17 +152,6 @@ static bool learn(Bench *bench, Arena *scratch, const Round *round, const Readin
     return true;
 }
 
-// A later pass must not paper over one that went wrong.
-static bool went_well(const Bench *bench, const Sample *samples) {
-    const Sample *candidate = &samples[ARM_CANDIDATE];
-    EACH_ARM (arm)
-        if (bench_has_arm(bench, arm) && (samples[arm].end != SAMPLE_MEASURED ||
-                                          samples[arm].exit_code != candidate->exit_code ||
-                                          samples[arm].output_hash != candidate->output_hash))
-            return false;
-    return true;
-}
-
 static void add_figures(Bench *bench, Arena *scratch, const Reading *reading, Sample *sample) {
     Row *row = rows_add(scratch, &sample->rows, NULL);
     row_add_figure(scratch, row, (Figure){"time", reading->time, UNIT_SECONDS, BETTER_LOWER, true});
@@ -189,7 +178,8 @@ static bool measure(Bench *bench, Arena *scratch, Round *round, Error *error) {
         PassPlan plan = plan_pass(bench, round, done);
         if (!pass_run(bench, scratch, &plan, round->samples, &passes[done], error))
             return false;
-    } while (++done < repeats && went_well(bench, round->samples));
+    } while (++done < repeats &&
+             bench_arms_agree(bench, round->samples)); // or a later pass would hide it
     round->method.repeats = (int)done;
     if (passes[done - 1].end != LOCKSTEP_DONE)
         bench_go_solo(bench,

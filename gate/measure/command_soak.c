@@ -42,14 +42,7 @@ static void add_followed(Soak *soak, Arm arm, const FollowedRun *run) {
 }
 
 static bool all_went_alike(const Soak *soak) {
-    const Sample *samples = soak->readings->samples;
-    EACH_ARM (arm)
-        if (bench_has_arm(soak->bench, arm) &&
-            (samples[arm].end != SAMPLE_MEASURED ||
-             samples[arm].exit_code != samples[ARM_CANDIDATE].exit_code ||
-             samples[arm].output_hash != samples[ARM_CANDIDATE].output_hash))
-            return false;
-    return true;
+    return bench_arms_agree(soak->bench, soak->readings->samples);
 }
 
 static bool take_pass(Soak *soak, size_t number, Pass *pass, Error *error) {

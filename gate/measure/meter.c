@@ -89,3 +89,13 @@ bool bench_run_spec(Bench *bench, Arena *scratch, Arm arm, ProcessSpec *spec, Er
     spec->hash_stdout = benchmark->same_output;
     return true;
 }
+
+bool bench_arms_agree(const Bench *bench, const Sample *samples) {
+    const Sample *candidate = &samples[ARM_CANDIDATE];
+    EACH_ARM (arm)
+        if (bench_has_arm(bench, arm) && (samples[arm].end != SAMPLE_MEASURED ||
+                                          samples[arm].exit_code != candidate->exit_code ||
+                                          samples[arm].output_hash != candidate->output_hash))
+            return false;
+    return true;
+}

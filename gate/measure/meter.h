@@ -67,6 +67,9 @@ void bench_go_solo(Bench *bench, const char *reason);
 // Whether the arm takes part in rounds.
 bool bench_has_arm(const Bench *bench, Arm arm);
 
+// Whether every arm that takes part ran well, with the same exit code and output.
+bool bench_arms_agree(const Bench *bench, const Sample *samples);
+
 // An untimed command of the benchmark.
 typedef struct {
     const char *name; // its key in the policy

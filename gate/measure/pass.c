@@ -4,11 +4,6 @@
 
 #include <math.h>
 
-// The first thread's wait for a processor is other programs' doing only if it did all the work.
-static bool is_single_thread(const ProcessOutcome *outcome) {
-    return outcome->first_thread_cpu >= 0.97 * (outcome->user + outcome->system);
-}
-
 static Reading reading_of(const Runner *runner, const PassPlan *plan, bool single_threads) {
     const ProcessOutcome *outcome = &runner->outcome;
     Reading reading = {.cpu = outcome->user + outcome->system,
@@ -61,7 +56,7 @@ bool pass_run(Bench *bench, Arena *scratch, const PassPlan *plan, Sample *sample
     // For all arms or for none, or the one without the discount would look slower.
     bool single_threads = true;
     for (size_t i = 0; i < count; i++)
-        single_threads &= is_single_thread(&started[i]->outcome);
+        single_threads &= process_had_one_thread(&started[i]->outcome);
     for (size_t i = 0; i < count; i++) {
         size_t arm = (size_t)(started[i] - runners);
         sample_set_end(scratch, bench->benchmark, &started[i]->spec, &started[i]->outcome,

@@ -224,9 +224,8 @@ static bool run_executable(Session *session, Reply *reply, Error *error) {
         return false;
     Sample end = {0};
     sample_set_end(session->arena, session->bench->benchmark, &session->spec, &outcome, &end);
-    bool one_thread = outcome.first_thread_cpu >= 0.97 * (outcome.user + outcome.system);
     reply->body += outcome.ended - outcome.started;
-    reply->queued += one_thread ? outcome.first_thread_queued : (double)NAN;
+    reply->queued += process_had_one_thread(&outcome) ? outcome.first_thread_queued : (double)NAN;
     if (end.end == SAMPLE_STOPPED) {
         session->end = end;
         session->gone = true;

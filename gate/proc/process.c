@@ -68,3 +68,7 @@ const char *process_describe(Arena *arena, const ProcessSpec *spec, const Proces
         return describe_start(arena, spec, outcome);
     }
 }
+
+bool process_had_one_thread(const ProcessOutcome *outcome) {
+    return outcome->first_thread_cpu >= 0.97 * (outcome->user + outcome->system);
+}

@@ -72,6 +72,8 @@ MUST_CHECK bool process_run(Arena *arena, const ProcessSpec *spec, ProcessOutcom
                             Error *error);
 
 bool process_succeeded(const ProcessOutcome *outcome);
+// Whether the first thread did all the work, so that its waits for a processor were others' doing.
+bool process_had_one_thread(const ProcessOutcome *outcome);
 
 // A clause such as "exited with status 3" or "was stopped at its CPU limit of 60 s".
 NEVER_NULL const char *process_describe(Arena *arena, const ProcessSpec *spec,
