@@ -188,15 +188,16 @@ bool result_save(const char *folder, const Result *result, Error *error) {
     for (size_t i = 0; i < COUNT_OF(reports); i++)
         unlink(path_join(&arena, folder, reports[i]));
     const char *json = result_to_json(&arena, result), *record = result_to_record(&arena, result);
-    bool ok = file_replace(path_join(&arena, folder, "result.json"), json, strlen(json), error) &&
-              file_replace(path_join(&arena, folder, "record.txt"), record, strlen(record), error);
+    bool ok =
+        file_replace(path_join(&arena, folder, RESULT_FILE_NAME), json, strlen(json), error) &&
+        file_replace(path_join(&arena, folder, "record.txt"), record, strlen(record), error);
     arena_free(&arena);
     return ok;
 }
 
 bool result_load(Arena *arena, const char *path, Result *result, Error *error) {
     Arena scratch = {0};
-    const char *file = path_is_folder(path) ? path_join(&scratch, path, "result.json") : path;
+    const char *file = path_is_folder(path) ? path_join(&scratch, path, RESULT_FILE_NAME) : path;
     Bytes text;
     bool ok = file_read_text(&scratch, file, RESULT_SIZE_LIMIT, &text, error);
     if (!ok && !path_exists(file))
@@ -210,7 +211,7 @@ bool result_load(Arena *arena, const char *path, Result *result, Error *error) {
 }
 
 bool result_is_in(Arena *arena, const char *folder) {
-    return path_exists(path_join(arena, folder, "result.json"));
+    return path_exists(path_join(arena, folder, RESULT_FILE_NAME));
 }
 
 // A CI system downloads a matrix's artifacts into one folder, each under its own name.

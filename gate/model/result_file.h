@@ -11,6 +11,7 @@ MUST_CHECK bool result_from_json(Arena *arena, Bytes text, Result *result, Error
 // Statuses only, sorted: two runs with the same outcome give the same bytes.
 NEVER_NULL char *result_to_record(Arena *arena, const Result *result);
 
+#define RESULT_FILE_NAME "result.json"
 // The reports that a run's folder holds.
 #define HTML_REPORT_FILE "report.html"
 #define MARKDOWN_REPORT_FILE "report.md"

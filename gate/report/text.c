@@ -39,14 +39,18 @@ static bool is_shown(const MetricResult *metric) {
     return metric->gated || metric->status == STATUS_REGRESSED || metric->status == STATUS_IMPROVED;
 }
 
-static void add_benchmark(Table *table, const BenchmarkResult *benchmark) {
-    const MetricResult *first = benchmark_deciding_metric(benchmark);
+static const char *status_word(const BenchmarkResult *benchmark) {
     bool unmeasured =
         benchmark->verdict == VERDICT_NONE && benchmark->status == STATUS_INCONCLUSIVE;
+    return unmeasured ? "not measured" : status_names[benchmark->status];
+}
+
+static void add_benchmark(Table *table, const BenchmarkResult *benchmark) {
+    const MetricResult *first = benchmark_deciding_metric(benchmark);
     table_add(table, benchmark->name);
     add_figures(table, first);
     table_add(table, benchmark->rounds ? text_format(table->arena, "%d", benchmark->rounds) : "");
-    table_add_styled(table, unmeasured ? "not measured" : status_names[benchmark->status],
+    table_add_styled(table, status_word(benchmark),
                      style_of(benchmark->status, benchmark->verdict));
     VEC_EACH (metric, &benchmark->metrics) {
         if (metric == first || !is_shown(metric))
@@ -136,7 +140,7 @@ static void add_account(const Terminal *page, const BenchmarkResult *benchmark,
     *last_name = name;
     if (!speaks_for_itself(benchmark) && benchmark->reason)
         terminal_line(page, benchmark->status == STATUS_SKIPPED ? DIM : NULL, "%s: %s: %s",
-                      benchmark->name, benchmark_label(benchmark), benchmark->reason);
+                      benchmark->name, status_word(benchmark), benchmark->reason);
     if (benchmark->log)
         buffer_add(page->out, encoding_safe_block(page->arena, benchmark->log, "  | "));
     if (benchmark->explanation)
