@@ -16,6 +16,8 @@
 // Made once the lock is held: a folder without it is being made, or is not a scratch folder.
 #define MARKER "scratch-folder"
 
+static const char *const equally_long[ARM_COUNT] = {"base", "ctrl", "cand"};
+
 static int open_locked(const char *path, int operation) {
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd >= 0 && flock(fd, operation) != 0) {
@@ -99,7 +101,6 @@ bool scratch_open(Arena *arena, Scratch *scratch, Error *error) {
 
 bool scratch_site(Arena *arena, const Scratch *scratch, Arm arm, const char *root, Site *site,
                   Error *error) {
-    static const char *const equally_long[ARM_COUNT] = {"base", "ctrl", "cand"};
     const char *folder = path_join(arena, scratch->path, equally_long[arm]);
     *site = (Site){.arena = arena,
                    .arm = arm,
@@ -108,6 +109,20 @@ bool scratch_site(Arena *arena, const Scratch *scratch, Arm arm, const char *roo
                    .root = root,
                    .results = path_join(arena, folder, "results")};
     return folder_make(site->tree, error) && folder_make(site->tmp, error);
+}
+
+const char *scratch_path_in_any_tree(const char *path) {
+    static const char tree[] = "/tree/";
+    for (const char *at = path; (at = strstr(at, "/" NAME_START)); at++) {
+        const char *arm_folder = strchrnul(at + 1, '/');
+        EACH_ARM (arm) {
+            const char *name = equally_long[arm];
+            if (*arm_folder && text_starts_with(arm_folder + 1, name) &&
+                text_starts_with(arm_folder + 1 + strlen(name), tree))
+                return arm_folder + 1 + strlen(name) + strlen(tree);
+        }
+    }
+    return NULL;
 }
 
 void scratch_close(Scratch *scratch) {

@@ -19,5 +19,8 @@ MUST_CHECK bool scratch_open(Arena *arena, Scratch *scratch, Error *error);
 MUST_CHECK bool scratch_site(Arena *arena, const Scratch *scratch, Arm arm, const char *root,
                              Site *site, Error *error);
 
+// What follows an arm's tree in a path, whichever run and arm made it; NULL for another path.
+const char *scratch_path_in_any_tree(const char *path);
+
 // Removes the folder. Takes a Scratch that was never opened.
 void scratch_close(Scratch *scratch);

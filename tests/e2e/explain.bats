@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The planted slowdowns are several times the whole run, far beyond any noise.
+# shellcheck disable=SC2016 # the dollars are for the build
 
 load helpers
 load ../../fixtures/explain/stages
@@ -31,6 +32,14 @@ expect_smooth_first() {
     expect_json '[.tree | .. | objects | select(.function == "analyse")][0] | .slower and (.source_changed | not)'
     grep -qE '^\[stages\];main;analyse;smooth [0-9]+ [0-9]+$' "$BATS_TEST_TMPDIR/out/difference.folded"
     [[ -z $(git status --porcelain --ignored) && -z $(ls "$TMPDIR") ]]
+}
+
+@test "a program from a compiler's cache, which names another run's folder, is matched to its source" {
+    slowed c 30000 '-O2 -g -fdebug-prefix-map=$PWD=/tmp/perfgate-{arm}/ctrl/tree'
+    gate explain stages --json
+    expect_smooth_first
+    expect_json '.causes[0].file == "stages.c" and .causes[0].line == 21'
+    expect_no_output /ctrl/tree
 }
 
 @test "a red run explains itself, as an ordinary user and without debug information" {

@@ -126,7 +126,7 @@ class Sampler:
     def node_for(self, frame: FrameType | None) -> Node:
         codes: list[CodeType] = []
         while frame is not None and len(codes) < DEPTH_LIMIT:
-            if not frame.f_code.co_filename.startswith("<frozen importlib"):
+            if not frame.f_code.co_filename.startswith(("<frozen importlib", __file__)):
                 codes.append(frame.f_code)
             frame = frame.f_back
         node = self.root

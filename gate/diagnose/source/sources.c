@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/map.h"
+#include "tree/scratch.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -23,7 +24,7 @@ typedef struct {
 
 struct Sources {
     Arena *arena;
-    const char *trees[ARM_COUNT], *scratch_folders[ARM_COUNT];
+    const char *root, *trees[ARM_COUNT], *scratch_folders[ARM_COUNT];
     VEC(SourceFile *) files;
     Map file_index;
     Strings changed_constants;
@@ -135,6 +136,7 @@ static void collect_changes(Sources *sources, const SourceFile *file, bool funct
 Sources *sources_open(Arena *arena, const Site *sites, const Strings *changed_paths) {
     Sources *sources = ARENA_NEW(arena, Sources);
     sources->arena = arena;
+    sources->root = real_path(arena, sites->root);
     for (Arm arm = ARM_BASE; arm < ARM_COUNT; arm += ARM_CANDIDATE) {
         sources->trees[arm] = real_path(arena, sites[arm].tree);
         sources->scratch_folders[arm] = real_path(arena, sites[arm].tmp);
@@ -230,6 +232,13 @@ static const char *file_of_function(Sources *sources, const char *function) {
     return found ? sources->files.items[index]->path : NULL;
 }
 
+// A compiler's cache hands out objects that name the folder in which they were first built.
+static const char *without_build_folder(const Sources *sources, const char *file) {
+    const char *relative = scratch_path_in_any_tree(file);
+    relative = relative ? relative : inside(sources->root, file);
+    return relative ? relative : file;
+}
+
 // The frame's file within the tree, or NULL.
 static const char *project_file(Sources *sources, Arm arm, const Frame *frame, bool is_own_binary) {
     Arena *arena = sources->arena;
@@ -237,7 +246,8 @@ static const char *project_file(Sources *sources, Arm arm, const Frame *frame, b
         return file_of_class(sources, arm, frame->class_name);
     // A build may have mapped its folder to a relative name.
     if (frame->file && (frame->file[0] == '/' || is_own_binary)) {
-        const char *path = real_path(arena, path_join(arena, sources->trees[arm], frame->file));
+        const char *file = is_own_binary ? without_build_folder(sources, frame->file) : frame->file;
+        const char *path = real_path(arena, path_join(arena, sources->trees[arm], file));
         if (inside(sources->trees[arm], path) && path_exists(path))
             return inside(sources->trees[arm], path);
         if (path_exists(path))
