@@ -25,8 +25,9 @@ static bool sweep_plan(Cli *cli, Gate *gate, const char *out, Error *error) {
                    "warning: uncommitted work, such as %s, is left out; --worktree sweeps it",
                    edit);
     bool ok = gate_measure(gate, error);
+    ok = cli_finish_run(cli, record, ok, error);
     gate_close(gate);
-    return cli_finish_run(cli, record, ok, error);
+    return ok;
 }
 
 static bool run_conform(Cli *cli, Error *error) {

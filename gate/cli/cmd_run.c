@@ -17,9 +17,10 @@ static bool run_plan(Cli *cli, Plan *plan, const MeasureOptions *options, RunRec
     if (ok)
         explain_regressions(cli->arena, plan, &gate.arms, options->deadline, &cli->events,
                             &record->result);
-    ok = ok && interrupt_check(error);
+    // Removing three builds can take longer than a CI system waits after its signal.
+    ok = cli_finish_run(cli, record, ok, error);
     gate_close(&gate);
-    return cli_finish_run(cli, record, ok, error);
+    return ok;
 }
 
 static bool run_gate(Cli *cli, Error *error) {

@@ -59,12 +59,18 @@ static bool is_contradicted(const Turn *turn) {
 
 static bool narrow_down(Search *search, Turn *turn, Error *error) {
     Line *line = &turn->line;
-    for (size_t next = 0; search_next(line->probes, line->count, &next);)
-        if (!probe(search, line, next, error))
-            return false;
+    bool ok = true;
+    for (size_t next = 0; ok && search_next(line->probes, line->count, &next);)
+        ok = probe(search, line, next, error);
     turn->bounds = search_bounds(line->probes, line->count);
-    return compare(search, line->commits[turn->bounds.fast].id, &line->commits[turn->bounds.slow],
-                   &turn->own, error);
+    const Commit *fast = &line->commits[turn->bounds.fast],
+                 *slow = &line->commits[turn->bounds.slow];
+    if (ok && compare(search, fast->id, slow, &turn->own, error))
+        return true;
+    event_note(search->request->events,
+               "so far %s is fast and %s slow: to go on, give them as --base and --candidate",
+               repo_short_id(search->arena, fast->id), repo_short_id(search->arena, slow->id));
+    return false;
 }
 
 // The line's last commit is known to be slow. One wrong verdict would mislead the whole search, so

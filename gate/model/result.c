@@ -144,7 +144,8 @@ void result_conclude(Arena *arena, Result *result) {
         result->error = unmeasured_error(arena, result, unmeasured);
     if (result->error) {
         result->verdict = VERDICT_NONE;
-        result->summary = text_format(arena, "No verdict: %s.", result->error->message);
+        result->summary = text_format(arena, "No verdict: %s.%s", result->error->message,
+                                      red ? text_format(arena, " Already red: %s.", red) : "");
     } else if (red) {
         result->verdict = VERDICT_RED;
         result->summary = text_format(arena, "Red: %s.", red);

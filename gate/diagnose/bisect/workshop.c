@@ -284,9 +284,7 @@ bool workshop_compare(Workshop *workshop, const char *base, const char *revision
         return false;
     if (workshop->request->deadline > 0 && clock_now() >= workshop->request->deadline) {
         error_set(error, ERROR_MEASUREMENT, "--deadline passed before the search was done");
-        return HINT(
-            error,
-            "start again with the last fast and slow commits above as --base and --candidate");
+        return HINT(error, "allow more time, or start from commits that lie closer together");
     }
     return true;
 }
