@@ -9,7 +9,6 @@
 #include "tree/copy.h"
 #include "tree/overlay.h"
 
-#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -149,7 +148,7 @@ static bool run_step(Builder *builder, Arm arm, const Step *step, Error *error) 
                        .subject = text_format(arena, "the build of %s", what),
                        .raw_log = path_join(arena, builder->arms->scratch.path, "build.log"),
                        .log = log_path(builder, arm)};
-    event_progress(builder->events, text_format(arena, "building %s", what), 0, 0, NAN);
+    event_note(builder->events, "building %s", what);
     return folder_make(builder->log_folder, error) &&
            build_run(&builder->arms->sites[arm], &build, error);
 }

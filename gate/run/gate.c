@@ -62,12 +62,15 @@ static bool measure_benchmark(Gate *gate, const PlanItem *item, Error *error) {
                                                   (double)count_selected(gate->plan, item) / 2);
     size_t first = results->count;
     bool ok = rounds_run(gate->arena, &request, results, error);
-    for (size_t i = first; i < results->count; i++)
+    size_t red = 0;
+    for (size_t i = first; i < results->count; i++) {
         results->items[i].selected_because = item->reason;
+        red += results->items[i].verdict == VERDICT_RED;
+    }
     if (ok && results->count == first + 1)
         event_note(gate->events, "%s: %s", item->name, status_names[results->items[first].status]);
     else if (ok)
-        event_note(gate->events, "%s: %zu rows", item->name, results->count - first);
+        event_note(gate->events, "%s: %zu rows, %zu red", item->name, results->count - first, red);
     trace_report_tests(gate->arena, item, first, results);
     return ok;
 }

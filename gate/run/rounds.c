@@ -31,18 +31,38 @@ typedef struct {
     Soaking soaking;
 } Loop;
 
+static const char *describe_open(Arena *arena, const Tally *tally) {
+    size_t open = 0, red = 0;
+    VEC_EACH (row, &tally->rows) {
+        open += !row->closed;
+        red += row_is_beyond_doubt(row);
+    }
+    if (tally->rows.count < 2)
+        return "not settled yet, round";
+    return text_format(arena, "%s%zu of %zu rows not settled yet, round",
+                       red ? text_format(arena, "%zu red, ", red) : "", open, tally->rows.count);
+}
+
+// Past the required rounds, the time budget ends all but what looks regressed.
+static double seconds_left(const Loop *loop, size_t rounds) {
+    const Tally *tally = &loop->tally;
+    double left = (double)rounds * loop->round_seconds;
+    if (tally->rounds >= tally_required_rounds(tally) && !tally_looks_regressed(tally))
+        left = fmin(left, fmax(loop->began + loop->request->budget - clock_now(), 0) +
+                              loop->round_seconds);
+    return loop->round_seconds > 0 ? left : (double)NAN;
+}
+
 static void report_progress(const Loop *loop, Phase phase) {
     size_t done = loop->tally.rounds, required = tally_required_rounds(&loop->tally);
     size_t total = done < required ? required : tally_most_rounds(&loop->tally);
+    Arena arena = {0};
     const char *stage = phase == PHASE_WARMUP ? "warming up"
                         : done < required     ? "round"
-                                              : "not settled yet, round";
-    Arena arena = {0};
-    double left =
-        loop->round_seconds > 0 ? (double)(total - done) * loop->round_seconds : (double)NAN;
-    event_progress(loop->request->events,
-                   text_format(&arena, "%s: %s", loop->bench.benchmark->name, stage),
-                   done + (done < total), phase == PHASE_WARMUP ? 0 : total, left);
+                                              : describe_open(&arena, &loop->tally);
+    event_progress(
+        loop->request->events, text_format(&arena, "%s: %s", loop->bench.benchmark->name, stage),
+        done + (done < total), phase == PHASE_WARMUP ? 0 : total, seconds_left(loop, total - done));
     arena_free(&arena);
 }
 

@@ -94,7 +94,7 @@ static void warn_of_noise(Arena *arena, const MetricTally *metric, Warnings *war
     const Criteria *criteria = &metric->criteria;
     double least = resolution(metric), amount = least * fabs(metric->judgement.base);
     bool too_fine = least > criteria->threshold || amount > criteria->max_regression;
-    if (!too_fine || criteria->floor > amount || metric->judgement.status == STATUS_REGRESSED)
+    if (!too_fine || criteria->floor > amount || metric->judgement.status != STATUS_INCONCLUSIVE)
         return;
     warnings_add(
         arena, warnings,
@@ -104,7 +104,8 @@ static void warn_of_noise(Arena *arena, const MetricTally *metric, Warnings *war
                               "only about %.0f%% in %s, which is more than %s",
                               metric->judgement.rounds, ceil(least * 100), metric->name,
                               describe_allowance(arena, metric)),
-                  "raise that or `max_rounds`, or use a quieter machine; "
+                  "allow a larger change or more `max_rounds` and `time_budget`, or use a quieter "
+                  "machine; "
                   "`perfgate calibrate` tells what this one can carry"});
 }
 
