@@ -181,19 +181,46 @@ static bool make_arm(Builder *builder, Arm arm, Error *error) {
     return true;
 }
 
+static bool starts_own_executable(Builder *builder, const Benchmark *benchmark) {
+    const Command *command = benchmark->kind == KIND_SERVICE ? &benchmark->serve : &benchmark->run;
+    Arena *arena = &builder->own;
+    Strings words = {0};
+    if (!command_is_set(command) ||
+        !command_arguments(arena, command, COMMAND_DIRECT_IF_PLAIN, NULL, &words, &(Error){0}))
+        return false;
+    const char *tree = builder->arms->sites[ARM_BASE].tree, *dir = benchmark->surroundings.dir;
+    const char *path = path_join(arena, path_join(arena, tree, dir ? dir : "."),
+                                 text_replace(arena, words.items[0], "{tree}", tree));
+    return strchr(words.items[0], '/') && text_starts_with(path, tree) &&
+           file_is_native_program(path);
+}
+
+// A hook, a script or a tool such as ctest may read what the build system generated.
+static bool tools_may_run(Builder *builder) {
+    VEC_EACH (item, &builder->plan->items) {
+        const Benchmark *benchmark = item->benchmark;
+        if (item->selected && benchmark &&
+            (command_is_set(&benchmark->setup) || command_is_set(&benchmark->prepare) ||
+             command_is_set(&benchmark->teardown) || !starts_own_executable(builder, benchmark)))
+            return true;
+    }
+    return false;
+}
+
 // Looks for the paths from the scratch folder's name on: TMPDIR may be a link that a build
 // resolves.
 static const char *find_anchor(Builder *builder) {
     const Site *base = &builder->arms->sites[ARM_BASE];
     const char *scratch = builder->arms->scratch.path;
     size_t skipped = (size_t)(path_base_name(scratch) - scratch);
-    Strings paths = {0};
-    VEC_PUSH(&builder->own, &paths, base->tree + skipped);
-    VEC_PUSH(&builder->own, &paths, base->tmp + skipped);
-    const char *found = anchor_find(&builder->own, base->tree, &paths, builder->arms->base_written);
+    AnchorSearch wanted = {.since = builder->arms->base_written,
+                           .tools_may_run = tools_may_run(builder)};
+    VEC_PUSH(&builder->own, &wanted.paths, base->tree + skipped);
+    VEC_PUSH(&builder->own, &wanted.paths, base->tmp + skipped);
+    const char *found = anchor_find(&builder->own, base->tree, wanted);
     if (found)
         return found + strlen(base->tree) + (found[strlen(base->tree)] == '/');
-    found = anchor_find(&builder->own, base->tmp, &paths, builder->arms->base_written);
+    found = anchor_find(&builder->own, base->tmp, wanted);
     return found ? text_format(&builder->own, "{tmp}%s", found + strlen(base->tmp)) : NULL;
 }
 

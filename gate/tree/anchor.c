@@ -14,8 +14,7 @@
 #define CHUNK_SIZE (256 * KIB)
 
 typedef struct {
-    const Strings *paths;
-    struct timespec since;
+    AnchorSearch wanted;
     char *chunk; // CHUNK_SIZE bytes, PATH_MAX more to see a path whole, and a NUL
 } Search;
 
@@ -37,16 +36,27 @@ static bool is_never_loaded(const char *path) {
     return has_any_suffix(path, suffixes, COUNT_OF(suffixes));
 }
 
+static bool is_for_build_tools(const char *path) {
+    static const char *const suffixes[] = {"/CMakeFiles",    "/CMakeCache.txt",
+                                           ".cmake",         ".ninja",
+                                           "/Makefile",      "/DartConfiguration.tcl",
+                                           "/meson-private", "/meson-info",
+                                           "/meson-logs",    "/config.status",
+                                           "/libtool",       ".la",
+                                           ".lai",           ".pc"};
+    return has_any_suffix(path, suffixes, COUNT_OF(suffixes));
+}
+
 // __FILE__ in an assertion, or a table for stack traces.
 static bool names_source_file(const char *text) {
     static const char *const suffixes[] = {".c",   ".h",   ".cc", ".hh", ".cpp",
-                                           ".hpp", ".cxx", ".rs", ".go"};
+                                           ".hpp", ".cxx", ".rs", ".go", ".s"};
     return has_any_suffix(text, suffixes, COUNT_OF(suffixes));
 }
 
 static bool chunk_holds(const Search *search, size_t size, bool in_program) {
     const char *chunk = search->chunk;
-    VEC_EACH (path, search->paths) {
+    VEC_EACH (path, &search->wanted.paths) {
         size_t length = strlen(*path);
         for (const char *at = memmem(chunk, size, *path, length); at && at < chunk + CHUNK_SIZE;
              at = memmem(at + 1, size - (size_t)(at + 1 - chunk), *path, length))
@@ -114,8 +124,9 @@ static const char *search_folder(Arena *arena, const Search *search, const char 
     for (size_t i = 0; !found && i < names.count; i++) {
         const char *path = path_join(&scratch, folder, names.items[i]);
         struct stat status;
-        if (lstat(path, &status) != 0 ||
-            (!S_ISDIR(status.st_mode) && clock_is_before(status.st_ctim, search->since)))
+        if ((!search->wanted.tools_may_run && is_for_build_tools(path)) ||
+            lstat(path, &status) != 0 ||
+            (!S_ISDIR(status.st_mode) && clock_is_before(status.st_ctim, search->wanted.since)))
             continue;
         if (S_ISDIR(status.st_mode) && !text_equal(names.items[i], ".git"))
             found = search_folder(arena, search, path);
@@ -128,16 +139,25 @@ static const char *search_folder(Arena *arena, const Search *search, const char 
     return found;
 }
 
+bool file_is_native_program(const char *path) {
+    char magic[SELFMAG] = {0};
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool is = read(fd, magic, SELFMAG) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+    close(fd);
+    return is;
+}
+
 struct timespec anchor_now(const char *folder) {
     struct stat status;
     bool known = utimensat(AT_FDCWD, folder, NULL, 0) == 0 && stat(folder, &status) == 0;
     return known ? status.st_ctim : (struct timespec){0};
 }
 
-const char *anchor_find(Arena *arena, const char *folder, const Strings *paths,
-                        struct timespec since) {
+const char *anchor_find(Arena *arena, const char *folder, AnchorSearch wanted) {
     Arena scratch = {0};
-    Search search = {paths, since, ARENA_ARRAY(&scratch, char, CHUNK_SIZE + PATH_MAX + 1)};
+    Search search = {wanted, ARENA_ARRAY(&scratch, char, CHUNK_SIZE + PATH_MAX + 1)};
     const char *found = search_folder(arena, &search, folder);
     arena_free(&scratch);
     return found;

@@ -6,11 +6,18 @@
 
 #include <time.h>
 
-// The first file under `folder` that would lead a running program to one of the `paths`, or NULL.
+typedef struct {
+    Strings paths;
+    struct timespec since; // files that last changed before this are not read
+    bool tools_may_run;    // such as make or ctest, so that their generated files count
+} AnchorSearch;
+
+// The first file under `folder` that would lead a running program to one of the paths, or NULL.
 // Debug information, object files and what only a compiler or an editor reads do not count.
-// Files that last changed before `since` are not read.
-const char *anchor_find(Arena *arena, const char *folder, const Strings *paths,
-                        struct timespec since);
+const char *anchor_find(Arena *arena, const char *folder, AnchorSearch wanted);
 
 // The time by the clock of the file system that holds `folder`, whose own time this sets.
 struct timespec anchor_now(const char *folder);
+
+// False for a script and for a link, either of which may lead to any tool.
+bool file_is_native_program(const char *path);

@@ -108,6 +108,18 @@ expect_notes() {
     expect_notes base control candidate
 }
 
+@test "the build system's own files cost the control a build only if a tool could read them" {
+    policy 'build: pwd -P >CMakeCache.txt && cp /bin/echo program' 'benchmarks:' \
+        '  direct: {run: ./program latency 1 ms, harness: plain}' \
+        '  script: {run: sh -c "./program latency 1 ms", harness: plain}'
+    two_commits
+    gate_run --only direct
+    expect_status 0
+    expect_no_output "build of its own"
+    gate_run --only script
+    expect_stderr "CMakeCache.txt holds the base's absolute path"
+}
+
 @test "a failed build names the commit and shows the end of a log that holds no secret" {
     policy 'build: seq 100; echo {env:KEY} "$LATER $GITHUB_TOKEN"; echo ::error::x; grep -q base side' \
         'benchmarks: {one: {run: "true {env:LATER}"}}'

@@ -9,7 +9,7 @@ static const char *anchor_after(const char *script) {
         shell("rm -rf built; mkdir built; cd built; echo @HERE@ >committed; pwd -P");
     struct timespec since = anchor_now(folder);
     shell(text_format(test_arena, "cd built; { %s; } >&2", script));
-    const char *found = anchor_find(test_arena, folder, &(Strings){&folder, 1, 1}, since);
+    const char *found = anchor_find(test_arena, folder, (AnchorSearch){{&folder, 1, 1}, since});
     return found ? found + strlen(folder) + 1 : "";
 }
 
