@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-// More packages than this are named as ./...
+// More packages than this share one benchmark.
 #define MOST_PACKAGES 8
 
 // The module that a file belongs to is the nearest above it.
@@ -15,22 +15,16 @@ static const char *module_of(const Draft *draft, const char *file) {
     return folder;
 }
 
-// The packages of the module in `dir` that hold any of the files; "" for none.
-static const char *packages_of(const Draft *draft, const char *dir, const Strings *files) {
+// The folders of the module in `dir` that hold any of the files.
+static Strings packages_of(const Draft *draft, const char *dir, const Strings *files) {
     Strings packages = {0};
     VEC_EACH (file, files) {
-        if (!text_equal(module_of(draft, *file), dir))
-            continue;
-        const char *folder = folder_of(draft->arena, path_inside(dir, *file));
-        const char *package =
-            *folder ? text_shell_quote(draft->arena, text_format(draft->arena, "./%s", folder))
-                    : ".";
-        if (!strings_contain(&packages, package))
-            VEC_PUSH(draft->arena, &packages, package);
-        if (packages.count > MOST_PACKAGES)
-            return "./...";
+        const char *folder = folder_of(draft->arena, *file);
+        if (packages.count <= MOST_PACKAGES && text_equal(module_of(draft, *file), dir) &&
+            !strings_contain(&packages, folder))
+            VEC_PUSH(draft->arena, &packages, folder);
     }
-    return text_join(draft->arena, &packages, " ");
+    return packages;
 }
 
 // Such a module is kept apart so that the project's users need not download those, and mostly sets
@@ -51,22 +45,38 @@ static bool needs_more_than_the_root(const Draft *draft, const char *manifest) {
     return false;
 }
 
+// Started directly, a package's test program spares each run the go tool's checks and linking. One
+// count is then enough: more rounds even out noise better than more counts do.
+static void propose_package(Draft *draft, const char *dir, const char *options, Proposal proposal) {
+    Arena *arena = draft->arena;
+    char *own = text_replace(arena, text_format(arena, " %s", options), " -", " -test.");
+    proposal.name = draft_name(draft, "go", dir);
+    proposal.dir = dir;
+    proposal.build = "go test -c -o perfgate.test";
+    proposal.run =
+        text_format(arena, "./perfgate.test%s", text_replace(arena, own, " -test.count 3", ""));
+    draft_propose(draft, proposal);
+}
+
 static void propose_modules(Draft *draft, const char *function, const char *options,
                             Proposal proposal) {
     Strings files = survey_grep(draft->survey, "*_test.go", function);
     Strings manifests = survey_match(draft->survey, "go.mod");
-    bool has_root = *packages_of(draft, "", &files);
+    bool has_root = packages_of(draft, "", &files).count > 0;
     VEC_EACH (manifest, &manifests) {
         proposal.dir = folder_of(draft->arena, *manifest);
-        const char *packages = packages_of(draft, proposal.dir, &files);
-        if (!*packages)
-            continue;
-        proposal.name = draft_name(draft, "go", proposal.dir);
-        proposal.run = text_format(draft->arena, "go test %s %s", options, packages);
-        proposal.build = text_format(draft->arena, "go test -run '^$' %s", packages);
         proposal.off_because = has_root && needs_more_than_the_root(draft, *manifest)
                                    ? "it downloads modules that the project itself does not need"
                                    : NULL;
+        Strings packages = packages_of(draft, proposal.dir, &files);
+        if (packages.count <= MOST_PACKAGES) {
+            VEC_EACH (package, &packages)
+                propose_package(draft, *package, options, proposal);
+            continue;
+        }
+        proposal.name = draft_name(draft, "go", proposal.dir);
+        proposal.build = "go test -run '^$' ./...";
+        proposal.run = text_format(draft->arena, "go test %s ./...", options);
         draft_propose(draft, proposal);
     }
 }

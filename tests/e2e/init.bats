@@ -85,12 +85,12 @@ expect_policy() {
 @test "Go: the packages with benchmarks, module by module, and nothing vendored" {
     write go.mod "module example.invalid/app"
     write codec/codec_test.go "package codec" "func TestRoundTrip(t *testing.T) {}"
-    expect_policy "go test -count 1 ./codec"
+    expect_policy "build: (cd codec && go test -c -o perfgate.test)" "run: ./perfgate.test -test.count 1"
     write "tools/a: #b/go.mod" "module example.invalid/tools"
     for file in codec/speed_test.go "tools/a: #b/main_test.go" vendor/x/x_test.go; do
         write "$file" "package x" "func BenchmarkX(b *testing.B) {}"
     done
-    expect_policy " -bench ." " ./codec"$'\n' 'dir: "tools/a: #b"' "harness: go"
+    expect_policy " -test.bench . " "dir: codec" 'dir: "tools/a: #b"' "harness: go"
     expect_no_output vendor
     write "tools/a: #b/go.mod" "module example.invalid/tools" "require example.invalid/app v0.0.0" \
         "replace example.invalid/app => ../.."
@@ -99,6 +99,8 @@ expect_policy() {
     printf 'require (\n\texample.invalid/rival v1.2.0\n)\n' >>"tools/a: #b/go.mod"
     expect_policy "enabled: false # it downloads"
     expect_no_output $'\nbuild:'
+    for package in {1..8}; do write "p$package/p_test.go" "package p" "func BenchmarkX(b *testing.B) {}"; done
+    expect_policy " -bench . " " ./..."$'\n'
 }
 
 @test "Rust: each bench target" {

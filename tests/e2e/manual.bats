@@ -32,7 +32,8 @@ blocks() {
 
 @test "every command gives a verdict or succeeds" {
     new_repository
-    write perfgate.yml 'benchmarks: {parse: {run: cat figures, harness: plain, warmup: 0}}' 'profiles: {nightly: {select: all}}'
+    write perfgate.yml 'benchmarks:' '  parse: &bench {run: cat figures, harness: plain, warmup: 0}' \
+        '  count-blocks: *bench' 'profiles: {nightly: {select: all}}'
     write figures 'latency 100 ms'
     cp "$PROJECT/README.md" .
     commit
