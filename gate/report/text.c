@@ -11,6 +11,8 @@
 
 #include <math.h>
 
+#define MOST_NOISE_WARNINGS 3
+
 static const char *style_of(Status status, Verdict verdict) {
     if (verdict == VERDICT_RED)
         return RED;
@@ -154,13 +156,27 @@ static void add_account(const Terminal *page, const BenchmarkResult *benchmark,
     }
 }
 
-static void add_warnings(const Terminal *page, const char *name, const Warnings *warnings) {
-    VEC_EACH (warning, warnings) {
-        terminal_line(page, YELLOW, "warning: %s%s%s", name ? name : "", name ? ": " : "",
-                      warning->message);
-        if (warning->remedy)
-            terminal_line(page, NULL, "  hint: %s", warning->remedy);
-    }
+static void add_warning(const Terminal *page, const char *name, const Warning *warning) {
+    terminal_line(page, YELLOW, "warning: %s%s%s", name ? name : "", name ? ": " : "",
+                  warning->message);
+    if (warning->remedy)
+        terminal_line(page, NULL, "  hint: %s", warning->remedy);
+}
+
+// A noisy machine says the same of every row, which would bury the other warnings.
+static void add_warnings(const Terminal *page, const Result *result) {
+    size_t noisy = 0;
+    VEC_EACH (benchmark, &result->benchmarks)
+        VEC_EACH (warning, &benchmark->warnings)
+            if (!text_equal(warning->kind, "threshold_below_noise") ||
+                ++noisy <= MOST_NOISE_WARNINGS)
+                add_warning(page, benchmark->name, warning);
+    if (noisy > MOST_NOISE_WARNINGS)
+        terminal_line(page, YELLOW,
+                      "warning: the noise exceeds the allowance in %zu more, which --json lists",
+                      noisy - MOST_NOISE_WARNINGS);
+    VEC_EACH (warning, &result->warnings)
+        add_warning(page, NULL, warning);
 }
 
 void report_text(Buffer *out, const Result *result, bool colour) {
@@ -176,9 +192,7 @@ void report_text(Buffer *out, const Result *result, bool colour) {
     report_suites(out, &result->suites, colour);
     if (result->health)
         terminal_line(&page, NULL, "%s", result->health);
-    VEC_EACH (benchmark, &result->benchmarks)
-        add_warnings(&page, benchmark->name, &benchmark->warnings);
-    add_warnings(&page, NULL, &result->warnings);
+    add_warnings(&page, result);
     buffer_add(out, out->size > before ? "\n" : "");
     const char *style =
         result->verdict == VERDICT_GREEN ? "1;" GREEN : style_of(STATUS_OK, result->verdict);

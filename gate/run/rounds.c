@@ -31,6 +31,14 @@ typedef struct {
     Soaking soaking;
 } Loop;
 
+// Only so that it does not end green: once a row has regressed, the budget holds for the others.
+static bool outlasts_budget(const Tally *tally) {
+    VEC_EACH (row, &tally->rows)
+        if (row_is_beyond_doubt(row) && !row->mishap.happened)
+            return false;
+    return tally_looks_regressed(tally);
+}
+
 static const char *describe_open(Arena *arena, const Tally *tally) {
     size_t open = 0, red = 0;
     VEC_EACH (row, &tally->rows) {
@@ -43,11 +51,10 @@ static const char *describe_open(Arena *arena, const Tally *tally) {
                        red ? text_format(arena, "%zu red, ", red) : "", open, tally->rows.count);
 }
 
-// Past the required rounds, the time budget ends all but what looks regressed.
 static double seconds_left(const Loop *loop, size_t rounds) {
     const Tally *tally = &loop->tally;
     double left = (double)rounds * loop->round_seconds;
-    if (tally->rounds >= tally_required_rounds(tally) && !tally_looks_regressed(tally))
+    if (tally->rounds >= tally_required_rounds(tally) && !outlasts_budget(tally))
         left = fmin(left, fmax(loop->began + loop->request->budget - clock_now(), 0) +
                               loop->round_seconds);
     return loop->round_seconds > 0 ? left : (double)NAN;
@@ -201,7 +208,7 @@ static bool must_end(Loop *loop) {
     const RoundsRequest *request = loop->request;
     return tally->rounds >= required &&
            ((request->is_enough && request->is_enough(request->context, tally)) ||
-            (clock_now() - loop->began >= request->budget && !tally_looks_regressed(tally)));
+            (clock_now() - loop->began >= request->budget && !outlasts_budget(tally)));
 }
 
 // Doubt waters a change down, so a regression that shows in spite of it stands. All rounds are

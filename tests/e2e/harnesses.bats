@@ -229,3 +229,22 @@ EOF
     expect_json '.verdict == "green" and .benchmarks[0].name == "go/BenchmarkGet/{env:KEY}"'
     run ! grep -r private-key ../out
 }
+
+@test "once a row is red, the time budget ends the others, and their noise is told briefly" {
+    new_repository
+    write perfgate.yml "benchmarks: {go: {run: sh bench.sh, harness: go, warmup: 0, time_budget: 1ms}}"
+    write bench.sh <<'END'
+echo >>calls
+swing=$(($(wc -l <calls) * $(cut -d' ' -f2 side) % 7 * 20))
+[ "${PWD%/ctrl/*}" = "$PWD" ] || swing=$((120 - swing))
+echo "BenchmarkSlowed 1 $(cut -d' ' -f1 side) ns/op"
+for row in A B C D E; do echo "Benchmark$row 1 $(($(cut -d' ' -f3 side) + swing)) ns/op"; done
+END
+    write side "100 1 100"
+    commit
+    candidate side "300 3 125"
+    gate run --seed 1 --out ../out
+    expect_status 1
+    expect_output "the noise exceeds the allowance in 2 more"
+    jq -e 'all(.benchmarks[]; .rounds == 8) and ([.benchmarks[].status] | unique) == ["inconclusive", "regressed"]' ../out/result.json
+}

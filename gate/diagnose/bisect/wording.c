@@ -80,7 +80,7 @@ void bisection_to_text(Buffer *out, const Bisection *bisection) {
     Arena *arena = out->arena;
     buffer_format(out, "%-14s%-14s%s\n", "commit", "against", "result");
     VEC_EACH (step, &bisection->steps)
-        buffer_format(out, "%-14s%-14s%-18s  %s\n", repo_short_id(arena, step->commit.id),
+        buffer_format(out, "%-14s%-14s%-21s  %s\n", repo_short_id(arena, step->commit.id),
                       repo_short_id(arena, step->against),
                       encoding_safe_line(arena, comparison_describe(arena, &step->comparison)),
                       encoding_safe_line(arena, step->commit.subject));
