@@ -18,11 +18,7 @@ typedef struct {
 
 static bool writes_results(const Benchmark *benchmark, Arm arm) {
     bool own = arm == ARM_CANDIDATE && command_is_set(&benchmark->candidate_run);
-    const Command *run = own ? &benchmark->candidate_run : &benchmark->run;
-    VEC_EACH (variable, &benchmark->surroundings.env)
-        if (strstr(variable->value, "{results}"))
-            return true;
-    return command_mentions(run, "{results}");
+    return benchmark_writes_results(benchmark, own ? &benchmark->candidate_run : &benchmark->run);
 }
 
 static bool read_output(const Reader *reader, Arm arm, const ProcessOutcome *outcome,

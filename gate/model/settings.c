@@ -3,6 +3,8 @@
 #include "base/files.h"
 #include "model/arm.h"
 
+#include <string.h>
+
 const char *const arm_names[] = {"base", "control", "candidate", NULL};
 const char *const pairing_names[] = {"auto", "solo", "lockstep", NULL};
 const char *const select_mode_names[] = {"paths", "trace", "all", NULL};
@@ -46,4 +48,11 @@ const Benchmark *policy_find_benchmark(const Policy *policy, const char *name) {
         if (text_equal(benchmark->name, name))
             return benchmark;
     return NULL;
+}
+
+bool benchmark_writes_results(const Benchmark *benchmark, const Command *run) {
+    VEC_EACH (variable, &benchmark->surroundings.env)
+        if (strstr(variable->value, "{results}"))
+            return true;
+    return command_mentions(run, "{results}");
 }

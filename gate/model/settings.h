@@ -133,3 +133,6 @@ Benchmark benchmark_defaults(Arena *arena);
 RequestSettings request_defaults(void);
 
 const Benchmark *policy_find_benchmark(const Policy *policy, const char *name);
+
+// Whether `run`, or the benchmark's variables, name {results}.
+bool benchmark_writes_results(const Benchmark *benchmark, const Command *run);

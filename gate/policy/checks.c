@@ -123,20 +123,14 @@ static bool check_keys_apply(const Reader *reader, const Node *own, const Benchm
     return true;
 }
 
-static bool mentions_results(const Benchmark *benchmark) {
-    VEC_EACH (variable, &benchmark->surroundings.env)
-        if (strstr(variable->value, "{results}"))
-            return true;
-    return command_mentions(&benchmark->run, "{results}");
-}
-
 // What the top level sets for some kinds of benchmark does not reach the others.
 static void drop_what_does_not_apply(const Node *own, Benchmark *benchmark) {
     if (!key_is_for(key_find("soak", IN_TOP), benchmark->kind))
         benchmark->soak = 0;
     // Printed timings differ on every run.
-    bool prints_no_figures = benchmark->kind == KIND_COMMAND ||
-                             (benchmark->kind == KIND_HARNESS && mentions_results(benchmark));
+    bool prints_no_figures =
+        benchmark->kind == KIND_COMMAND ||
+        (benchmark->kind == KIND_HARNESS && benchmark_writes_results(benchmark, &benchmark->run));
     if (!prints_no_figures && !node_entry(own, "same_output"))
         benchmark->same_output = false;
 }
