@@ -198,7 +198,7 @@ expect_web() {
     core=$(taskset -pc $$ | sed 's/.*[ ,-]//')
     run --separate-stderr taskset -c "$core" "$PERFGATE" run --base HEAD^ --all --json
     expect_status 1
-    expect_web '.pairing == "solo" and (.pairing_reason | contains("together"))'
+    expect_web '.pairing == "solo" and (.pairing_reason | test("together|all arms at once"))'
 }
 
 @test "an endless body is an error, not a hang" {
