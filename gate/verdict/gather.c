@@ -182,12 +182,14 @@ static bool check_metric_names(const Tally *tally, const RuleLayer *layer, const
     return true;
 }
 
-static bool make_rulebook(Tally *tally, Error *error) {
+static bool make_rulebook(Tally *tally, bool filtered, Error *error) {
     const Benchmark *benchmark = tally->benchmark;
     if (!tally->rows.count) {
         error_set(error, ERROR_POLICY, "benchmark \"%s\" has no row left to measure",
                   benchmark->name);
-        return HINT(error, "`rows` switches off every row that it gives");
+        return HINT(
+            error, filtered ? "it gives no row of the name asked for: `perfgate run` shows its rows"
+                            : "`rows` switches off every row that it gives");
     }
     RulebookTerms terms = {tally->confidence, 0, benchmark->rounds, benchmark->max_rounds, false};
     VEC_EACH (row, &tally->rows) {
@@ -231,5 +233,5 @@ bool tally_add(Tally *tally, const Round *round, bool filtered, Error *error) {
     }
     arena_free(&scratch);
     *(round->phase == PHASE_WITNESS ? &tally->witness_rounds : &tally->rounds) += 1;
-    return ok && (tally->ruled || make_rulebook(tally, error));
+    return ok && (tally->ruled || make_rulebook(tally, filtered, error));
 }

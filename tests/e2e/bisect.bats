@@ -145,3 +145,12 @@ END
     expect_stderr "following suite/BenchmarkSlowed"
     [[ $(tail -n 48 "$BATS_TEST_TMPDIR/calls" | grep -c Slowed) == 48 ]]
 }
+
+@test "a test that does not exist is called so" {
+    write perfgate.yml 'benchmarks: {units: {tests: {runner: exec, match: ["test_*"]}}}'
+    write test_one '#!/bin/sh' && chmod +x test_one
+    takes 100 first && takes 100 second
+    gate bisect units/test_two --base HEAD~1
+    expect_status 2
+    expect_stderr "no row of the name asked for"
+}
