@@ -1,5 +1,6 @@
 #include "base/files.h"
 
+#include "base/clock.h"
 #include "base/encoding.h"
 
 #include <dirent.h>
@@ -252,4 +253,16 @@ bool folder_remove(const char *path) {
     while (entries.count)
         (void)remove(entries.items[--entries.count].path);
     return !path_exists(path);
+}
+
+// A file that is removed or renamed changes its folder.
+bool folder_is_untouched(const char *top, struct timespec since) {
+    SCOPED Arena arena = {0};
+    FolderEntries entries;
+    bool untouched = folder_walk(&arena, top, &entries);
+    struct stat status;
+    VEC_EACH (entry, &entries)
+        untouched =
+            untouched && lstat(entry->path, &status) == 0 && clock_is_before(status.st_ctim, since);
+    return untouched;
 }

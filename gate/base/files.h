@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <sys/types.h>
+#include <time.h>
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -56,5 +57,7 @@ typedef VEC(FolderEntry) FolderEntries;
 // Lists `top` and all below it, each folder before its content, and never follows a link. Returns
 // false when something could not be listed; `entries` then has the rest.
 bool folder_walk(Arena *arena, const char *top, FolderEntries *entries);
+// Returns whether nothing in a tree was written, added or removed since a time from clock_mark.
+bool folder_is_untouched(const char *top, struct timespec since);
 // Removes a tree, read-only folders too, and never follows a link. False when something is left.
 bool folder_remove(const char *path);

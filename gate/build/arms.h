@@ -3,9 +3,10 @@
 
 #include "build/builds.h"
 
-// What became of one item's own `build`.
+// What is known of one item's build.
 typedef struct {
     bool base_failed; // only for an added item; any other failed build is an error
+    Strings programs; // the native ones that a trace saw it run, and that differ; see PairedFile
 } ItemBuild;
 
 typedef struct {

@@ -27,7 +27,8 @@ typedef struct {
     ExplainMode mode;
     double known_change;  // by how much the gate found it slower; 0 when it has not measured it
     double known_seconds; // that the gate found an operation of the row to take in the base, or 0
-    double deadline;      // on clock_now; 0 for none
+    const char *known_cause; // the function that another row of the benchmark has named, or NULL
+    double deadline;         // on clock_now; 0 for none
     double share_ends;  // when others wait: after this it takes only the fewest pairs; 0 for never
     double least_share; // of the run, for a node to be kept in the tree
     const EventSink *events;

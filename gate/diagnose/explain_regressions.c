@@ -77,15 +77,20 @@ static double seconds_per_round(const Result *result, const char *benchmark) {
     return rounds > 0 ? seconds / rounds : 0;
 }
 
-// The rows of one suite mostly have one cause, but that is for the reader to judge.
-static const char *why_no_time(Arena *arena, const Result *run, const BenchmarkResult *result) {
-    const char *why = "profiling it would take longer than `explain` allows";
+static const BenchmarkResult *explained_sibling(const Result *run, const BenchmarkResult *result) {
     VEC_EACH (row, &run->benchmarks)
         if (row->parent && text_equal(row->parent, result->parent) && row->explanation &&
             row->explanation->causes.count)
-            return text_format(arena, "%s; in %s it is %s", why, row->name,
-                               row->explanation->causes.items[0].function);
-    return why;
+            return row;
+    return NULL;
+}
+
+// The rows of one suite mostly have one cause, but that is for the reader to judge.
+static const char *why_no_time(Arena *arena, const BenchmarkResult *sibling) {
+    const char *why = "profiling it would take longer than `explain` allows";
+    return sibling ? text_format(arena, "%s; in %s it is %s", why, sibling->name,
+                                 sibling->explanation->causes.items[0].function)
+                   : why;
 }
 
 // Building and listing a harness's rows is no profiling, so the budget grows by that time, up to
@@ -136,6 +141,8 @@ static void explain_one(Arena *arena, const Plan *plan, const Result *run, Expla
     request->row = result->parent ? result->name + strlen(result->parent) + 1 : NULL;
     request->known_change = regression->slowdown;
     request->known_seconds = request->row ? regression->seconds : 0;
+    const BenchmarkResult *sibling = explained_sibling(run, result);
+    request->known_cause = sibling ? sibling->explanation->causes.items[0].function : NULL;
     if (!request->benchmark)
         return;
     Timekeeping timekeeping = kind_traits(request->benchmark)->timekeeping;
@@ -146,7 +153,7 @@ static void explain_one(Arena *arena, const Plan *plan, const Result *run, Expla
     Error error;
     bool too_brief = timekeeping == TIMED_BY_ITSELF && round < ARM_COUNT * LEAST_HARNESS_SECONDS;
     if (!too_brief && clock_now() + needed >= request->deadline)
-        warn_unexplained(arena, plan, result, why_no_time(arena, run, result));
+        warn_unexplained(arena, plan, result, why_no_time(arena, sibling));
     else if (!too_brief && prepare_off_budget(request, deadline, &error) &&
              explain(arena, request, explanation, &error))
         adopt(result, explanation);

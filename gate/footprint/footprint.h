@@ -75,5 +75,8 @@ const char *footprint_doubt(const Footprint *footprint);
 
 PairedFiles footprint_pair(Arena *arena, CodeCache *cache, Footprint *const sides[SIDE_COUNT]);
 
+// Returns the path that the name of a PairedFile has in an arm with these folders.
+const char *footprint_path(Arena *arena, const char *tree, const char *tmp, const char *name);
+
 // The wrapper, given the arguments after FOOTPRINT_WRAPPER_OPTION. Returns only when it fails.
 int footprint_wrapper_main(int count, char **arguments);

@@ -90,8 +90,12 @@ bool is_own_path(const Recording *recording, const char *path) {
            path_within(path, recording->own_folders.items[1]);
 }
 
+const char *footprint_path(Arena *arena, const char *tree, const char *tmp, const char *name) {
+    return text_starts_with(name, TMP_NAME) ? path_join(arena, tmp, name + strlen(TMP_NAME))
+                                            : path_join(arena, tree, name);
+}
+
 const char *path_of_own_name(Arena *arena, const Recording *recording, const char *name) {
-    if (text_starts_with(name, TMP_NAME))
-        return path_join(arena, recording->own_folders.items[1], name + strlen(TMP_NAME));
-    return path_join(arena, recording->own_folders.items[0], name);
+    const char *const *folders = recording->own_folders.items;
+    return footprint_path(arena, folders[0], folders[1], name);
 }

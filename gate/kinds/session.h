@@ -72,8 +72,9 @@ MUST_CHECK bool session_start(Session *session, const Trial *arms, Error *error)
 MUST_CHECK bool session_run(Session *session, Arena *scratch, const Trial *trial,
                             TrialResult *result, Error *error);
 
-// Runs up to MOST_JOBS trials side by side, each on a processor of its own. They must be of
-// different groups, and in lockstep on CPU time. Each has its entry of `scratch` and `results`.
+// Runs up to MOST_JOBS trials side by side, each on a processor of its own. They must be in
+// lockstep on CPU time, and of different groups unless self-contained. Each has its entry of
+// `scratch` and `results`.
 MUST_CHECK bool session_run_side_by_side(Session *session, Arena *scratch, const Trial *trials,
                                          size_t count, TrialResult *results, Error *error);
 

@@ -81,6 +81,7 @@ typedef struct {
     RunUsage usage[ARM_COUNT]; // by arm
     double seconds;            // that the trial took
     bool filtered;             // rows that were not asked for were left out
+    bool self_contained;       // the driver has seen that an arm can run beside itself
     Obstacle obstacle;
     double cores_needed; // with OBSTACLE_OVERLOAD
     int cores;

@@ -6,7 +6,7 @@
 #include "kinds/service/load_summary.h"
 #include "model/soak.h"
 #include "run/gate_checked.h"
-#include "tracing/moved_code.h"
+#include "run/layouts.h"
 #include "tracing/selection.h"
 
 #include <math.h>
@@ -74,8 +74,10 @@ static bool take_rounds(Gate *gate, const PlanItem *item, RoundsRequest *request
     if (!checked_rounds(gate, request, error))
         return false;
     bool stopped = request->terms.fail_fast && ends_early(gate);
-    if (!trace_moved_code(gate->arena, gate->plan, item, &gate->arms, gate->deadline, first,
-                          results, error))
+    MovedCode moved = {gate->arena,    gate->plan,
+                       item,           &gate->arms,
+                       gate->deadline, {results->items + first, results->count - first, 0}};
+    if (!trace_moved_code(&moved, error) || !layouts_clear(&moved, request, error))
         return false;
     if (!stopped || ends_early(gate))
         return true;

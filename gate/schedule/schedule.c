@@ -120,10 +120,14 @@ static void narrow_to_open_rows(Schedule *schedule, Track *track) {
     track->open_rows = open.count ? open : track->rows;
 }
 
+static bool is_same_method(Method one, Method other) {
+    return one.pairing == other.pairing && one.timing == other.timing;
+}
+
 // Returns whether the method has changed. Rounds taken one way say nothing in another's units.
 static bool follow_method(Schedule *schedule, Track *track) {
     Method method = track->pairing.method;
-    if (method.pairing == track->method.pairing && method.timing == track->method.timing)
+    if (is_same_method(method, track->method))
         return false;
     if (track->tally.rounds || method.pairing == PAIRING_SOLO) {
         tally_restart(&track->tally);
@@ -203,7 +207,12 @@ bool schedule_record(Schedule *schedule, const Trial *trial, const TrialResult *
     Arena *arena = schedule->arena;
     Track *track = &schedule->tracks.items[trial->track];
     const Benchmark *benchmark = schedule->terms.benchmark;
+    // A round that ran beside this one has changed the method.
+    if (trial->phase == PHASE_MEASURE && track->self_contained &&
+        !is_same_method(trial->method, track->method))
+        return true;
     track->trial_seconds = result->seconds;
+    track->self_contained |= result->self_contained;
     pairing_learn(arena, &track->pairing, trial, result);
     bool was_lockstep = trial->method.pairing == PAIRING_LOCKSTEP;
     Failure failure = round_failure(arena, benchmark, &result->round, schedule->candidate_only);
@@ -254,9 +263,9 @@ static bool must_end(const Schedule *schedule, Track *track, double now) {
     if (schedule->traits->idles && tally->rounds >= required &&
         (schedule->has_red || !tally_may_turn(tally)))
         return true;
-    return tally->rounds >= required &&
-           ((terms->is_enough && terms->is_enough(terms->context, tally)) ||
-            (now - schedule->began >= terms->budget && !track_outlasts_budget(schedule, track)));
+    return (terms->is_enough && terms->is_enough(terms->context, tally)) ||
+           (tally->rounds >= required && now - schedule->began >= terms->budget &&
+            !track_outlasts_budget(schedule, track));
 }
 
 // One validation round comes first, and one halfway through the required rounds.
@@ -375,6 +384,15 @@ static bool needs_one_processor(const Track *track, Phase phase) {
            track->method.timing == TIMING_CPU;
 }
 
+// The rounds that come before a validation round or the last one, whatever they show.
+static size_t rounds_in_sight(const Tally *tally) {
+    size_t required = tally_required_rounds(tally);
+    size_t end = tally->validation_rounds < PLANNED_VALIDATION_ROUNDS ? (required + 1) / 2
+                 : tally->rounds < required                           ? required
+                                                                      : tally_most_rounds(tally);
+    return end > tally->rounds ? end - tally->rounds : 1;
+}
+
 size_t schedule_next(Schedule *schedule, double now, Trial *trials, size_t room) {
     size_t count = 0, total = schedule->tracks.count, first = schedule->next_track;
     for (size_t i = 0; i < total && count < room; i++) {
@@ -389,6 +407,9 @@ size_t schedule_next(Schedule *schedule, double now, Trial *trials, size_t room)
         if (count || !schedule->terms.fail_fast || !tally_looks_worse(&track->tally))
             schedule->next_track = (first + i + 1) % total;
         trials[count++] = make_trial(schedule, track, phase, now);
+        while (shares && track->self_contained && count < room &&
+               count < rounds_in_sight(&track->tally))
+            trials[count++] = make_trial(schedule, track, phase, now);
         room = shares && schedule->next_track == (first + i + 1) % total ? room : count;
     }
     return count;

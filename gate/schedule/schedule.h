@@ -40,7 +40,8 @@ typedef struct {
     const char *doubt;
     Tally with_doubted; // every measured round
     const char *cut_short;
-    bool skipped; // its rows were listed, but no arm gives them
+    bool self_contained; // several of its rounds may run at once
+    bool skipped;        // its rows were listed, but no arm gives them
 } Track;
 
 typedef struct {

@@ -88,6 +88,10 @@ static Outcome judge_runs(Tracing *tracing, Arena *scratch, const TracedRun runs
     const char *doubt = footprint_doubt(sides[SIDE_CANDIDATE]);
     doubt = doubt ? doubt : footprint_doubt(sides[SIDE_BASE]);
     PairedFiles files = footprint_pair(scratch, &tracing->cache, sides);
+    VEC_EACH (file, &files)
+        if (file->use == USE_EXECUTED && file->native &&
+            !strings_contain(tracing->programs, file->name))
+            VEC_PUSH(tracing->arena, tracing->programs, text_copy(tracing->arena, file->name));
     FootprintVerdict verdict = select_by_footprint(scratch, &files);
     if (verdict.reached)
         return (Outcome){

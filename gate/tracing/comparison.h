@@ -5,10 +5,11 @@
 #include "tracing/provenance/check.h"
 #include "tracing/traced_run.h"
 
-// The caller sets the first two. It must not move while it is open.
+// The caller sets the first three. It must not move while it is open.
 typedef struct {
     Arena *arena; // for outcomes
     Arms *arms;
+    Strings *programs; // gets the names of the native programs that ran and differ
 
     Arena own, of_subjects;
     const char *folder, *agents;

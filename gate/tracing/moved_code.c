@@ -1,13 +1,15 @@
 #include "tracing/moved_code.h"
 
 #include "base/clock.h"
+#include "base/files.h"
+#include "base/hash.h"
 #include "tracing/comparison.h"
 #include "verdict/moved_code.h"
 
 #include <math.h>
 #include <string.h>
 
-typedef VEC(BenchmarkResult *) Suspects;
+#define LARGEST_SOURCE (64 * MIB)
 
 // Only to spare other projects the traced runs.
 static bool changes_compiled_source(const Plan *plan) {
@@ -20,24 +22,62 @@ static bool changes_compiled_source(const Plan *plan) {
     return false;
 }
 
-static const char *row_of(const BenchmarkResult *result) {
-    return result->parent ? result->name + strlen(result->parent) + 1 : NULL;
+static uint64_t digest_alignments(const char *tree, const Strings *paths) {
+    uint64_t digest = 0;
+    VEC_EACH (path, paths) {
+        SCOPED Arena arena = {0};
+        char *rest = text_ends_with(*path, ".md")
+                         ? NULL
+                         : file_read_source(&arena, path_join(&arena, tree, *path), LARGEST_SOURCE);
+        for (char *line; rest && (line = text_next_line(&rest));)
+            digest += strcasestr(line, "align") ? hash_text(HASH_START, text_trim(line)) : 0;
+    }
+    return digest;
+}
+
+// Whoever edits an `alignas` or a -falign option chooses the layout, and answers for it.
+static bool changes_alignment(const MovedCode *moved) {
+    const Workspace *workspaces = moved->arms->workspaces;
+    return digest_alignments(workspaces[ARM_BASE].tree, &moved->plan->changed_paths) !=
+           digest_alignments(workspaces[ARM_CANDIDATE].tree, &moved->plan->changed_paths);
+}
+
+Suspects moved_code_suspects(const MovedCode *moved) {
+    Suspects suspects = {0};
+    VEC_EACH (result, &moved->results)
+        if (result_may_be_moved_code(result))
+            VEC_PUSH(moved->arena, &suspects, result);
+    if (!suspects.count || kind_traits(moved->item->benchmark)->timekeeping == TIMED_IN_TURNS ||
+        !changes_compiled_source(moved->plan) || changes_alignment(moved))
+        return (Suspects){0};
+    return suspects;
+}
+
+Strings suspects_rows(Arena *arena, Suspects suspects) {
+    Strings rows = {0};
+    VEC_EACH (suspect, &suspects) {
+        if (!(*suspect)->parent)
+            return (Strings){0};
+        VEC_PUSH(arena, &rows, (*suspect)->name + strlen((*suspect)->parent) + 1);
+    }
+    return rows;
+}
+
+double moved_code_deadline(const MovedCode *moved) {
+    return fmin(moved->deadline > 0 ? moved->deadline : INFINITY,
+                clock_now() + moved->item->benchmark->time_budget);
 }
 
 // Traces the suspects together.
 static bool clear(Tracing *tracing, Suspects suspects, Error *error) {
-    Strings rows = {0};
-    VEC_EACH (suspect, &suspects)
-        if (row_of(*suspect))
-            VEC_PUSH(&tracing->own, &rows, row_of(*suspect));
-    if (rows.count < suspects.count)
-        rows.count = 0;
+    Strings rows = suspects_rows(&tracing->own, suspects);
     Outcome outcome;
     if (!tracing_compare(tracing, &rows, &outcome, error))
         return false;
     VEC_EACH (suspect, &suspects)
         if (outcome.moved_code)
-            result_excuse_moved_code(tracing->arena, *suspect);
+            result_excuse_moved_code(tracing->arena, *suspect,
+                                     "nothing that it runs or reads changed");
     return true;
 }
 
@@ -50,22 +90,19 @@ static bool clear_each(Tracing *tracing, Suspects suspects, double deadline, Err
     return true;
 }
 
-bool trace_moved_code(Arena *arena, const Plan *plan, const PlanItem *item, Arms *arms,
-                      double deadline, size_t first, BenchmarkResults *results, Error *error) {
-    const Benchmark *benchmark = item->benchmark;
-    Suspects suspects = {0};
-    for (size_t i = first; i < results->count; i++)
-        if (result_may_be_moved_code(&results->items[i]))
-            VEC_PUSH(arena, &suspects, &results->items[i]);
-    deadline = fmin(deadline > 0 ? deadline : INFINITY, clock_now() + benchmark->time_budget);
+bool trace_moved_code(const MovedCode *moved, Error *error) {
+    const PlanItem *item = moved->item;
     // What a trace selected has been seen to run the change.
-    bool is_reached = item->to_trace && (item->tests.count || !kind_traits(benchmark)->has_rows);
-    if (!suspects.count || is_reached || kind_traits(benchmark)->timekeeping == TIMED_IN_TURNS ||
-        !changes_compiled_source(plan) || clock_now() >= deadline)
+    if (item->to_trace && (item->tests.count || !kind_traits(item->benchmark)->has_rows))
         return true;
-    Tracing tracing = {arena, arms};
-    bool ok = tracing_open(&tracing, &plan->changed_paths, false, error) &&
-              tracing_take(&tracing, benchmark, error) &&
+    Suspects suspects = moved_code_suspects(moved);
+    double deadline = moved_code_deadline(moved);
+    if (!suspects.count || clock_now() >= deadline)
+        return true;
+    Tracing tracing = {moved->arena, moved->arms};
+    tracing.programs = &moved->arms->items[item - moved->plan->items.items].programs;
+    bool ok = tracing_open(&tracing, &moved->plan->changed_paths, false, error) &&
+              tracing_take(&tracing, item->benchmark, error) &&
               clear_each(&tracing, suspects, deadline, error);
     ok = tracing_release(&tracing, error) && ok;
     tracing_close(&tracing);

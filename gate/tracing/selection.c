@@ -284,6 +284,7 @@ bool trace_select(Arena *arena, Plan *plan, Arms *arms, const EventSink *events,
         if (!item->selected || !item->to_trace)
             continue;
         event_progress(events, text_format(&tracing.own, "tracing %s", item->name), 0, 0, NAN);
+        tracing.programs = &arms->items[i].programs;
         done = tracing_take(&tracing, item->benchmark, error) &&
                (item->keeps_rows ? select_beside_all : select_item)(&tracing, item, error);
         done = tracing_release(&tracing, error) && done;

@@ -33,20 +33,8 @@ static bool is_untouched(const Snapshot *snapshot, const struct stat *was, const
            !clock_is_before(was->st_mtim, is->st_mtim);
 }
 
-// A file that is removed or renamed changes its folder.
-static bool is_untouched_tree(const Snapshot *snapshot, const char *live) {
-    SCOPED Arena arena = {0};
-    FolderEntries entries;
-    bool untouched = folder_walk(&arena, live, &entries);
-    struct stat status;
-    VEC_EACH (entry, &entries)
-        untouched = untouched && lstat(entry->path, &status) == 0 &&
-                    clock_is_before(status.st_ctim, snapshot->taken);
-    return untouched;
-}
-
 bool snapshot_renew(Arena *arena, const char *folder, Snapshot *snapshot, Error *error) {
-    return !snapshot->tree || is_untouched_tree(snapshot, snapshot->workspace->tree)
+    return !snapshot->tree || folder_is_untouched(snapshot->workspace->tree, snapshot->taken)
                ? snapshot_retake_tmp(arena, folder, snapshot, error)
                : snapshot_take(arena, snapshot->workspace, folder, snapshot, error);
 }
@@ -101,7 +89,7 @@ bool snapshot_restore(const Snapshot *snapshot, Error *error) {
     unlink(snapshot->workspace->results);
     if (!snapshot->tree)
         return true;
-    return (is_untouched_tree(snapshot, snapshot->workspace->tree) ||
+    return (folder_is_untouched(snapshot->workspace->tree, snapshot->taken) ||
             restore_tree(snapshot, snapshot->tree, snapshot->workspace->tree, error)) &&
            restore_tree(snapshot, snapshot->tmp, snapshot->workspace->tmp, error);
 }

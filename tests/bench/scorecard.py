@@ -91,7 +91,7 @@ def run_trial(name, change, machine, slope, with_peers):
           f" spread {rig.control_spread(ours):5.1%}, {ours['rounds']:2} rounds, {ours['elapsed']:4.1f} s:"
           f" {' '.join(verdict for verdict, _ in verdicts.values())}; {ours['pairing_reason']}", file=sys.stderr)
     return {"workload": name, "change": change, "machine": machine, "slope": slope,
-            "read": metric["change"], "verdicts": verdicts}
+            "read": metric["change"], "run": metric["base"], "verdicts": verdicts}
 
 
 def is_wrong(trial, tool):
@@ -129,6 +129,19 @@ def print_scorecard(trials):
                                for tool in TOOLS),
                              f"{statistics.mean(t['verdicts']['perfgate'][1] for t in cell):.1f}",
                              f"{statistics.median(unchanged):.1f}" if unchanged else "-"])
+    rig.print_table(rows)
+
+
+def print_close_calls(trials):
+    """The time of a verdict near the threshold, against that of 22 runs a side."""
+    rows = [["at +3% and +8%", "s/verdict", "22 runs a side", "ratio"]]
+    close = [t for t in trials if 0 < t["change"] < 2 * THRESHOLD]
+    for name in [*WORKLOADS, "all"]:
+        own = [t for t in close if name in (t["workload"], "all")]
+        if own:
+            ours = statistics.mean(t["verdicts"]["perfgate"][1] for t in own)
+            peers = statistics.mean(22 * t["run"] * (2 + t["change"]) for t in own)
+            rows.append([name, f"{ours:.1f}", f"{peers:.1f}", f"{ours / peers:.2f}"])
     rig.print_table(rows)
 
 
@@ -172,6 +185,7 @@ def main():
             with options.log.open("a") as log:
                 print(json.dumps(trials[-1]), file=log)
     print_scorecard(trials)
+    print_close_calls(trials)
 
 
 if __name__ == "__main__":

@@ -48,3 +48,14 @@ expect_pairing() {
     expect_pairing solo "too short"
     jq_holds 'select(.phase == "measure") | .repeats >= 3' run/samples.jsonl
 }
+
+@test "an arm that writes into its folders never runs beside itself" {
+    new_repository
+    write perfgate.yml 'threshold: 900%' 'pairing: lockstep' 'benchmarks:' \
+        "  alone: {run: 'set -C; : >busy && $work compute 30 && rm busy'}"
+    commit
+    commit
+    gate run --all --jobs 4 --json
+    expect_status 0
+    expect_json '.benchmarks[0].pairing == "lockstep"'
+}

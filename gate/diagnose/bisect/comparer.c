@@ -174,6 +174,8 @@ static bool is_far_from_slow(const Comparer *comparer, const MetricTally *metric
 // Between the two ends, one red row is enough to follow.
 static bool is_enough(const void *context, const Tally *tally) {
     const Comparer *comparer = context;
+    if (tally->rounds < tally_required_rounds(tally))
+        return false;
     VEC_EACH (row, &tally->rows) {
         if (comparer->row && !text_equal(row->row, comparer->row))
             continue;

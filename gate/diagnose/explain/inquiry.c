@@ -9,6 +9,7 @@
 // Past this many seconds, only an explanation with too few pairs goes on.
 #define PATIENCE 22.0
 #define ENOUGH_PAIRS 5
+#define PAIRS_FOR_A_KNOWN_CAUSE 2
 // A short command is run several times for each side of a pair.
 #define LEAST_SIDE_SECONDS 0.06
 #define MOST_RUNS_PER_PAIR 30
@@ -145,10 +146,22 @@ static bool is_futile(const Inquiry *inquiry) {
            (!blame->undecided.count || blame->undecided.items[0].growth.mean < expected / 4);
 }
 
+// The rows of one suite mostly have one cause, so less shows that it is this row's too.
+static bool repeats_known_cause(const Inquiry *inquiry) {
+    const Blame *blame = &inquiry->blame;
+    const Suspect *first = blame->suspects.count ? blame->suspects.items : blame->undecided.items;
+    if (!first || inquiry->evidence.pairs.count < PAIRS_FOR_A_KNOWN_CAUSE)
+        return false;
+    const SourcePlace *place = &inquiry->evidence.functions.items[first->function].place;
+    return place->changed && text_equal(place->function, inquiry->request->known_cause) &&
+           first->growth.mean > inquiry->request->known_change / 2 * blame->yardstick;
+}
+
 bool inquiry_settle(Inquiry *inquiry, Error *error) {
     double deadline = inquiry->request->deadline;
     while (!inquiry->evidence.pairs.count ||
-           (!inquiry->blame.settled && inquiry_has_time(inquiry) && !is_futile(inquiry))) {
+           (!inquiry->blame.settled && inquiry_has_time(inquiry) && !is_futile(inquiry) &&
+            !repeats_known_cause(inquiry))) {
         if (inquiry_add_pair(inquiry, error))
             continue;
         // A run that the deadline ends takes nothing from the pairs before it.

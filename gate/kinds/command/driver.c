@@ -1,12 +1,20 @@
 // A command that is timed whole. A round is one pass, or several for a short command.
+#include "base/clock.h"
+#include "base/files.h"
 #include "kinds/command/soak.h"
 #include "kinds/pass.h"
 #include "stats/warmup.h"
+
+#include <string.h>
+
+// Several trios of a larger program would compete for memory and the shared cache.
+#define SMALL_MEMORY (64.0 * MIB)
 
 typedef struct {
     Numbers times[ARM_COUNT]; // of every trial, for the warm-up curve
     size_t warm_runs;
     Background first_background[ARM_COUNT]; // only the first run waits long enough to tell
+    struct timespec first_ended;
 } CommandState;
 
 static void add_values(Arena *scratch, const RunUsage *usage, Numbers runs, Sample *sample) {
@@ -30,6 +38,24 @@ static Background note_background(Session *session, Arm arm, Background left) {
     return left;
 }
 
+// Whether the second run has used nothing of which each arm has only one. The first may have filled
+// a cache. What lies outside an arm's folders is shared by the three arms already.
+static bool is_self_contained(Session *session, Arena *scratch, const RunUsage *usage) {
+    const Benchmark *benchmark = session->benchmark;
+    struct timespec since = ((CommandState *)session->state)->first_ended;
+    bool contained = !strstr(command_describe(scratch, &benchmark->run), "{arm}");
+    VEC_EACH (variable, &benchmark->environment.env)
+        contained &= !strstr(variable->value, "{arm}");
+    EACH_ARM (arm) {
+        const Workspace *workspace = &session->workspaces[arm];
+        contained = contained && session_has_arm(session, arm) && !workspace->ports.count &&
+                    usage[arm].memory < SMALL_MEMORY && !usage[arm].background &&
+                    folder_is_untouched(workspace->tree, since) &&
+                    folder_is_untouched(workspace->tmp, since);
+    }
+    return contained;
+}
+
 static bool run(Session *session, Arena *scratch, TrialResult *result, Error *error) {
     CommandState *state = session->state;
     const Trial *trial = session->trial;
@@ -47,6 +73,10 @@ static bool run(Session *session, Arena *scratch, TrialResult *result, Error *er
         return true;
 
     passes_combine(passes, done, result->usage);
+    if (trial->number == 1)
+        state->first_ended = clock_mark();
+    result->self_contained =
+        trial->number == 2 && is_self_contained(session, scratch, result->usage);
     state->warm_runs += trial->phase == PHASE_WARMUP;
     EACH_ARM (arm) {
         if (!trial_arm(trial, arm))

@@ -132,7 +132,7 @@ static Effort choose_effort(const Benchmark *benchmark, Purpose purpose, size_t 
 // A harness's rows are made to be repeated, and settle on less. Those that stay open get more.
 static Effort choose_harness_effort(const TestAgent *agent, const Benchmark *benchmark,
                                     const Trial *trial, size_t rows) {
-    double seconds = fmax(0.02, fmin(0.3 / (double)rows, 0.1));
+    double seconds = fmax(0.02, fmin(0.15 / (double)rows, 0.05));
     seconds = fmax(seconds, agent->least_warmup / 2) * fmax(trial->effort, 1);
     if (trial->purpose == PURPOSE_GLANCE)
         return choose_effort(benchmark, trial->purpose, rows);

@@ -122,6 +122,36 @@ TEST(jobs_change_no_rows_trials) {
     assert_int_equal(run->largest_batch, 4);
 }
 
+static void self_contained(const Trial *trial, TrialResult *result) {
+    result->self_contained = trial->number == 2;
+}
+
+static void self_contained_until_it_waits(const Trial *trial, TrialResult *result) {
+    self_contained(trial, result);
+    result->obstacle = trial->number == 3 ? OBSTACLE_BLOCKED : OBSTACLE_NONE;
+    if (trial->method.pairing == PAIRING_LOCKSTEP)
+        fake_set_time(result, ARM_CANDIDATE, 1);
+}
+
+static FakeRun *with_many_jobs(void (*script)(const Trial *, TrialResult *)) {
+    FakeRun *run = fake_begin(KIND_COMMAND);
+    run->jobs = 8;
+    return finish(run, script);
+}
+
+TEST(only_a_self_contained_command_has_rounds_side_by_side) {
+    assert_int_equal(with_many_jobs(NULL)->largest_batch, 1);
+    FakeRun *run = with_many_jobs(self_contained);
+    assert_int_equal(run->largest_batch, 4);
+    assert_string_equal(run->log, "wvccccvcccc");
+}
+
+TEST(rounds_beside_one_that_ends_lockstep_do_not_count) {
+    FakeRun *run = with_many_jobs(self_contained_until_it_waits);
+    assert_string_equal(run->log, "wvccccssssssss");
+    assert_int_equal(run->results.items->status, STATUS_OK);
+}
+
 TEST(fail_fast_follows_the_first_row_that_looks_red_and_gives_no_green) {
     FakeRun *run = fake_begin_rows("abc");
     run->terms.fail_fast = true;
@@ -182,6 +212,8 @@ RUN_TESTS(CASE(a_red_suite_does_not_wait_for_a_row_on_the_edge), CASE(each_row_h
           CASE(rows_take_turns_and_only_an_open_one_goes_on),
           CASE(the_risk_of_a_false_red_is_shared_by_all_rows), CASE(jobs_change_no_rows_trials),
           CASE(fail_fast_follows_the_first_row_that_looks_red_and_gives_no_green),
+          CASE(only_a_self_contained_command_has_rounds_side_by_side),
+          CASE(rounds_beside_one_that_ends_lockstep_do_not_count),
           CASE(a_deadline_names_the_rows_that_it_left_out),
           CASE(only_the_rows_that_are_asked_for_run), CASE(a_row_may_go_or_skip_itself_but_not_all),
           CASE(a_failure_of_the_benchmark_is_told_once))
