@@ -109,7 +109,6 @@ static bool run_step(Job *job, const RecipeStep *step, Error *error) {
                          .subject = text_format(arena, "the build of %s", what),
                          .raw_log = path_join(arena, job->build->scratch.path, "build.log"),
                          .log = job->log,
-                         .lock = job->builds->lock,
                          .cpu = &job->cpu};
     event_note(job->builds->events, "building %s", what);
     Builds *builds = job->builds;

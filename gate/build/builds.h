@@ -7,7 +7,6 @@
 #include "repo/listing.h"
 #include "workspace/scratch.h"
 
-#include <pthread.h>
 #include <time.h>
 
 typedef struct {
@@ -61,7 +60,6 @@ typedef struct {
     const char *log_folder;
     const EventSink *events;
     Cache cache;
-    pthread_mutex_t *lock; // while two threads build; it covers all but their commands
 
     DigestMemo digests;
     VEC(Build *) made;

@@ -1,5 +1,6 @@
 #include "build/side_by_side.h"
 
+#include "base/overlap.h"
 #include "proc/machine.h"
 
 #define SHORTEST_BUILD 1.0
@@ -41,13 +42,10 @@ static bool uses_cargo(Builds *builds, Revision candidate, const Recipe *recipe)
     return uses;
 }
 
-static void *run_task(void *context) {
-    const Task *task = context;
-    pthread_mutex_lock(task->builds->lock);
-    bool made = build_get(task->builds, task->revision, task->recipe, task->slot, &(Workspace){0},
-                          &(Error){0});
-    pthread_mutex_unlock(task->builds->lock);
-    return made ? context : NULL;
+static bool run_task(void *tasks, size_t index, Error *error) {
+    const Task *task = (const Task *)tasks + index;
+    return build_get(task->builds, task->revision, task->recipe, task->slot, &(Workspace){0},
+                     error);
 }
 
 void builds_try_side_by_side(Builds *builds, const Build *base, Revision candidate,
@@ -57,16 +55,8 @@ void builds_try_side_by_side(Builds *builds, const Build *base, Revision candida
         return;
     Task tasks[] = {{builds, recipe, candidate, ARM_CANDIDATE},
                     {builds, recipe, base->revision, ARM_BASE}};
-    pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_t thread;
     size_t first = builds->made.count;
-    builds->lock = &lock;
-    if (pthread_create(&thread, NULL, run_task, &tasks[1]) == 0) {
-        run_task(&tasks[0]);
-        pthread_join(thread, NULL);
-    }
-    builds->lock = NULL;
-    bool sound = true;
+    bool sound = overlap_each(COUNT_OF(tasks), run_task, tasks, &(Error){0});
     for (size_t i = first; i < builds->made.count; i++)
         sound &= builds->made.items[i]->inputs_known;
     if (sound)

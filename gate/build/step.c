@@ -49,20 +49,6 @@ bool build_step_spec(Arena *arena, Workspace *workspace, const Command *command,
                                   error);
 }
 
-static bool run_unlocked(Arena *arena, const ProcessSpec *spec, pthread_mutex_t *lock,
-                         ProcessOutcome *outcome, Error *error) {
-    Supervisor *supervisor;
-    bool ok =
-        supervisor_open(&supervisor, error) && supervisor_start(supervisor, spec, NULL, error);
-    pthread_mutex_unlock(lock);
-    while (ok && !interrupt_signal() && !supervisor_wait(supervisor, 0.1))
-        continue;
-    pthread_mutex_lock(lock);
-    ok = ok && supervisor_finish(supervisor, arena, outcome, error);
-    supervisor_close(supervisor);
-    return ok;
-}
-
 static bool run_step(Arena *arena, Workspace *workspace, const BuildStep *step, Error *error) {
     ProcessSpec spec = {0};
     ProcessOutcome outcome;
@@ -79,8 +65,7 @@ static bool run_step(Arena *arena, Workspace *workspace, const BuildStep *step, 
         VEC_PUSH(arena, &spec.arguments, *word);
     spec.log_path = step->raw_log;
     Error later;
-    bool ran = step->lock ? run_unlocked(arena, &spec, step->lock, &outcome, error)
-                          : process_run(arena, &spec, &outcome, error);
+    bool ran = process_run(arena, &spec, &outcome, error);
     if (!keep_log(arena, step, ran ? error : &later) || !ran)
         return false;
     *step->cpu += outcome.user + outcome.system;

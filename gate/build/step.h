@@ -4,18 +4,15 @@
 #include "build/ccache.h"
 #include "workspace/workspace.h"
 
-#include <pthread.h>
-
 typedef struct {
     const Command *command;
     const Environment *environment; // only its variables apply
     Ccache *ccache;
-    Strings wrapper;       // words put before the command
-    const char *subject;   // for the error: "the build of the base, 1a2b3c4,"
-    const char *raw_log;   // a private file for the output as it comes
-    const char *log;       // the output is appended here, less any secret
-    pthread_mutex_t *lock; // held by the caller, and let go while the command runs; may be NULL
-    double *cpu;           // its CPU time is added
+    Strings wrapper;     // words put before the command
+    const char *subject; // for the error: "the build of the base, 1a2b3c4,"
+    const char *raw_log; // a private file for the output as it comes
+    const char *log;     // the output is appended here, less any secret
+    double *cpu;         // its CPU time is added
 } BuildStep;
 
 // Fills in how a build command is run, before any wrapper or ccache.

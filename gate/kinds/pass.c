@@ -1,5 +1,6 @@
 #include "kinds/pass.h"
 
+#include "proc/machine.h"
 #include "stats/summary.h"
 
 #include <math.h>
@@ -74,7 +75,8 @@ static bool run_in_lockstep(const Session *session, Arena *scratch, const Trial 
     static const Obstacle obstacles[] = {
         [LOCKSTEP_ESCAPED] = OBSTACLE_ESCAPED, [LOCKSTEP_BLOCKED] = OBSTACLE_BLOCKED};
     Lockstep lockstep = {trial->method.slice, trial->method.timing == TIMING_CPU, trial->patience,
-                         session->lock, session->lane};
+                         session->has_neighbours ? machine_processor(session->lane)
+                                                 : sched_getcpu()};
     LockstepEnd end;
     if (!lockstep_run(scratch, &lockstep, runners, count, &end, error))
         return false;

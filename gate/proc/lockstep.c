@@ -2,11 +2,10 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
-#include "proc/machine.h"
+#include "base/overlap.h"
 #include "proc/turn_time.h"
 
 #include <math.h>
-#include <sched.h>
 #include <signal.h>
 
 #define OBSERVE_EVERY 0.001
@@ -109,12 +108,11 @@ static LockstepEnd play(Player *players, size_t count, const Lockstep *lockstep)
     return LOCKSTEP_DONE;
 }
 
-static bool start_player(Player *player, const Lockstep *lockstep, size_t count, int cpu,
-                         Error *error) {
+static bool start_player(Player *player, const Lockstep *lockstep, size_t count, Error *error) {
     ProcessSpec spec = player->runner->spec;
     spec.start_stopped = true;
-    spec.pinned = lockstep->pinned && cpu >= 0;
-    spec.cpu = cpu;
+    spec.pinned = lockstep->pinned && lockstep->cpu >= 0;
+    spec.cpu = lockstep->cpu;
     spec.limits.wall *= (double)count; // its clock runs through the others' turns too
     player->runner->behaviour = (Behaviour){0};
     if (!supervisor_start(player->runner->supervisor, &spec, &player->pid, error))
@@ -140,19 +138,16 @@ static bool finish_player(Arena *arena, Player *player, Error *error) {
 bool lockstep_run(Arena *arena, const Lockstep *lockstep, Runner *const *runners, size_t count,
                   LockstepEnd *end, Error *error) {
     Player *players = ARENA_ARRAY(arena, Player, count);
-    int cpu = lockstep->lock ? machine_processor(lockstep->lane) : sched_getcpu();
     size_t started = 0;
     for (; started < count; started++) {
         players[started] = (Player){.runner = runners[started], .clock = {.arena = arena}};
-        if (!start_player(&players[started], lockstep, count, cpu, error))
+        if (!start_player(&players[started], lockstep, count, error))
             break;
     }
     bool ok = started == count;
-    if (lockstep->lock)
-        pthread_mutex_unlock(lockstep->lock);
+    overlap_begin_wait();
     *end = ok ? play(players, count, lockstep) : LOCKSTEP_DONE;
-    if (lockstep->lock)
-        pthread_mutex_lock(lockstep->lock);
+    overlap_end_wait();
     for (size_t i = 0; i < started; i++) {
         Error later;
         ok = finish_player(arena, &players[i], ok ? error : &later) && ok;

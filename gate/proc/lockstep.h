@@ -5,8 +5,6 @@
 #include "proc/process.h"
 #include "proc/virtual_clock.h"
 
-#include <pthread.h>
-
 typedef struct {
     Supervisor *supervisor;
     ProcessSpec spec;
@@ -21,10 +19,7 @@ typedef struct {
     double slice;
     bool pinned;     // all to one processor; for programs with one thread at work
     double patience; // the longest wait of one program while the others stand still
-    // For several locksteps side by side: the caller's lock, which is released while the turns are
-    // taken, and which of the usable processors is this one's. NULL for one alone.
-    pthread_mutex_t *lock;
-    int lane;
+    int cpu;         // for pinned programs; -1 when it is not known
 } Lockstep;
 
 typedef enum {

@@ -2,6 +2,7 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/overlap.h"
 #include "proc/fork_server.h"
 #include "proc/wire.h"
 
@@ -97,7 +98,10 @@ bool supervisor_wait(const Supervisor *supervisor, double seconds) {
     struct pollfd watched[] = {{.fd = supervisor->socket, .events = POLLIN},
                                {.fd = interrupt_fd(), .events = POLLIN}};
     struct timespec timeout = clock_timespec(seconds);
-    return ppoll(watched, COUNT_OF(watched), &timeout, NULL) > 0 && watched[0].revents;
+    overlap_begin_wait();
+    int ready = ppoll(watched, COUNT_OF(watched), &timeout, NULL);
+    overlap_end_wait();
+    return ready > 0 && watched[0].revents;
 }
 
 void supervisor_terminate(Supervisor *supervisor, double grace) {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/overlap.h"
 #include "base/secrets.h"
 #include "tracing/reach.h"
 
@@ -32,17 +33,46 @@ void tracing_close(Tracing *tracing) {
     arena_free(&tracing->own);
 }
 
+// One task for each side.
+typedef struct {
+    Tracing *tracing;
+    Arena *arena;
+    const Strings *rows;
+    TracedRun *runs;
+} Sides;
+
+static bool on_both_sides(Sides sides, OverlapTask *task, Error *error) {
+    if (sides.tracing->overlaps)
+        return overlap_each(SIDE_COUNT, task, &sides, error);
+    return task(&sides, SIDE_BASE, error) && task(&sides, SIDE_CANDIDATE, error);
+}
+
+static bool open_side(void *context, size_t side, Error *error) {
+    const Sides *sides = context;
+    return trace_subject_open(sides->arena, &sides->tracing->subjects[side], error);
+}
+
+static bool run_side(void *context, size_t side, Error *error) {
+    const Sides *sides = context;
+    return trace_subject_run(sides->arena, &sides->tracing->subjects[side], sides->rows,
+                             &sides->runs[side], error);
+}
+
 bool tracing_take(Tracing *tracing, const Benchmark *benchmark, Error *error) {
     Arena *arena = &tracing->of_subjects;
-    for (int side = 0; side < SIDE_COUNT; side++) {
+    for (int side = 0; side < SIDE_COUNT; side++)
         tracing->subjects[side] =
             (TraceSubject){.benchmark = benchmark,
                            .snapshot = &tracing->snapshots[side],
                            .agents = tracing->agents,
                            .folder = text_format(arena, "%s/%d", tracing->folder, side)};
-        if (!trace_subject_open(arena, &tracing->subjects[side], error))
-            return false;
-    }
+    // A harness's arms run at once in its rounds too. Hooks may use what the arms share.
+    tracing->overlaps = kind_traits(benchmark)->foreign_rows &&
+                        benchmark->pairing != PAIRING_SOLO && !command_is_set(&benchmark->setup) &&
+                        !command_is_set(&benchmark->prepare);
+    if (!on_both_sides((Sides){tracing, arena}, open_side, error))
+        return false;
+    tracing->overlaps &= tracing_listed_rows(tracing, SIDE_BASE)->count > 0;
     return true;
 }
 
@@ -121,10 +151,14 @@ static Outcome judge_runs(Tracing *tracing, Arena *scratch, const TracedRun runs
 bool tracing_compare(Tracing *tracing, const Strings *rows, Outcome *outcome, Error *error) {
     Arena scratch = {0};
     TracedRun runs[SIDE_COUNT];
-    bool traced = true;
+    Sides sides = {tracing, &scratch, rows, runs};
     double began = clock_now();
-    for (int side = 0; traced && side < SIDE_COUNT; side++)
-        traced = trace_subject_run(&scratch, &tracing->subjects[side], rows, &runs[side], error);
+    bool traced = on_both_sides(sides, run_side, error);
+    // The sides may have wanted the same port or lock.
+    if (traced && tracing->overlaps && (runs[SIDE_BASE].failure || runs[SIDE_CANDIDATE].failure)) {
+        tracing->overlaps = false;
+        traced = on_both_sides(sides, run_side, error);
+    }
     if (traced) {
         *outcome = judge_runs(tracing, &scratch, runs);
         outcome->reason = text_copy(tracing->arena, secrets_redact(&scratch, outcome->reason));

@@ -15,6 +15,7 @@ typedef struct {
     const char *folder, *agents;
     Snapshot snapshots[SIDE_COUNT];
     TraceSubject subjects[SIDE_COUNT]; // of the benchmark in hand
+    bool overlaps;                     // its sides run at the same time
     CodeCache cache;
     Origins origins;
 } Tracing;

@@ -146,7 +146,7 @@ static Cause describe_cause(const Writer *writer, const Suspect *suspect, double
         VEC_PUSH(arena, &notes,
                  text_format(arena, "it uses %s, which changed", place->changed_constant));
     if (suspect->tentative)
-        VEC_PUSH(arena, &notes, "likely, but time ran out before the profiles settled it");
+        VEC_PUSH(arena, &notes, "likely: too few profiles were taken to be sure");
     cause.note = notes.count ? text_join(arena, &notes, "; ") : NULL;
     return cause;
 }

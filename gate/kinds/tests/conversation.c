@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "base/overlap.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -81,7 +82,10 @@ static bool receive(Conversation *conversation, Error *error) {
     struct pollfd waits[] = {{.fd = conversation->replies, .events = POLLIN},
                              {.fd = supervisor_fd(conversation->supervisor), .events = POLLIN},
                              {.fd = interrupt_fd(), .events = POLLIN}};
-    if (poll(waits, COUNT_OF(waits), -1) < 0 && errno != EINTR)
+    overlap_begin_wait();
+    int ready = poll(waits, COUNT_OF(waits), -1);
+    overlap_end_wait();
+    if (ready < 0 && errno != EINTR)
         return FAIL_ERRNO(error, "cannot wait for the test driver");
     if (!interrupt_check(error))
         return false;
