@@ -21,26 +21,33 @@ static bool has_usable_headers(Bytes program) {
            header->e_phnum <= (program.size - sizeof *header) / sizeof(Elf64_Phdr);
 }
 
+// Makes room for the shift at a segment's end. `next` is NULL for the last. lld pads one with zeros
+// to a page's end, and that needs no room.
+static bool grow(Elf64_Phdr *segment, const Elf64_Phdr *next, size_t bytes) {
+    bool is_padded = next && (segment->p_vaddr + segment->p_memsz) % PAGE == 0 &&
+                     segment->p_memsz >= segment->p_filesz + bytes;
+    segment->p_filesz += segment->p_filesz ? bytes : 0;
+    segment->p_memsz += is_padded ? 0 : bytes;
+    return !next || segment->p_vaddr + segment->p_memsz <= next->p_vaddr / PAGE * PAGE;
+}
+
 // Returns how much of the file is loaded, or 0 when it cannot be shifted.
 static size_t shift_segments(Elf64_Phdr *segments, size_t count, size_t file_size, size_t bytes) {
-    const Elf64_Phdr *before = NULL;
+    const Elf64_Phdr *next = NULL;
     size_t loaded = 0;
     bool has_loader = false, has_base = false;
-    for (Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
+    for (Elf64_Phdr *segment = segments + count; segment-- > segments;) {
         has_loader |= segment->p_type == PT_INTERP;
         has_base |= segment->p_type == PT_PHDR;
         if (segment->p_type != PT_LOAD) {
             segment->p_offset += bytes;
             continue;
         }
-        if (segment->p_offset > file_size || segment->p_filesz > file_size - segment->p_offset ||
-            (before && before->p_vaddr + before->p_memsz > segment->p_vaddr / PAGE * PAGE))
+        size_t end = segment->p_offset + segment->p_filesz;
+        loaded = end > loaded ? end : loaded;
+        if (end < segment->p_offset || end > file_size || !grow(segment, next, bytes))
             return 0;
-        if (segment->p_offset + segment->p_filesz > loaded)
-            loaded = segment->p_offset + segment->p_filesz;
-        segment->p_filesz += segment->p_filesz ? bytes : 0;
-        segment->p_memsz += bytes;
-        before = segment;
+        next = segment;
     }
     return has_loader && has_base ? loaded : 0;
 }

@@ -256,7 +256,7 @@ static bool must_end(const Schedule *schedule, Track *track, double now) {
         track->cut_short = text_format(schedule->arena, "%s, so measuring ended", track->doubt);
     if (!tally_is_open(tally) || is_past_deadline(schedule, track, now) || tally->rounds >= most)
         return true;
-    if (schedule->by_group && schedule->has_red &&
+    if (schedule->has_red &&
         tally->rounds >= ROUNDS_AFTER_A_RED * required * (tally_looks_worse(tally) ? 2 : 1))
         return true;
     // A service's round takes seconds, and its tail could take hundreds of them to settle.

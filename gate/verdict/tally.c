@@ -185,7 +185,7 @@ bool tally_looks_worse(const Tally *tally) {
     VEC_EACH (row, &tally->rows) {
         VEC_EACH (metric, &row->metrics) {
             TestInput input = tally_test_input(row, metric, false);
-            if (metric->criteria.gated && metric->in_candidate &&
+            if (!row->closed && metric->criteria.gated && metric->in_candidate &&
                 judge_count_within(&input, 1) < metric->measured.values[ARM_BASE].count &&
                 metric->in_base)
                 return true;

@@ -93,7 +93,8 @@ bool tally_needs_rounds(const Tally *tally);
 // is not yet harmless, must be settled to be green, or has used up half its allowance.
 bool tally_may_turn(const Tally *tally);
 
-// Whether a gated metric was beyond its allowance in most rounds so far, however few those are.
+// Whether an open row's metric was beyond its allowance in most rounds so far, however few those
+// are.
 bool tally_looks_worse(const Tally *tally);
 
 // The names of the open rows; empty when that is all of them, or the benchmark itself.

@@ -38,7 +38,7 @@ def plain_pass(project, tree):
     """Each row's main value, as a cost."""
     report = subprocess.run(["sh", project.resolve() / ".git/plain-pass"], cwd=tree, capture_output=True, check=True)
     read = subprocess.run([rig.PERFGATE, "read", "--json", "-"], input=report.stdout, capture_output=True, check=True)
-    values = {row["name"]: row["metrics"][0] for row in json.loads(read.stdout)["rows"] if row.get("metrics")}
+    values = {row["name"]: row["metrics"][0] for row in json.loads(read.stdout)["benchmarks"] if row.get("metrics")}
     return {name: 1 / main["value"] if main["better"] == "higher" else main["value"] for name, main in values.items()}
 
 

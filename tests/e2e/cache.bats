@@ -272,10 +272,8 @@ compiled() {
 
 # bats test_tags=slow
 @test "Cargo compiles a dependency once, and each arm's own package for itself" {
-    local home
-    home=$(getent passwd "$(id -u)" | cut -d: -f6)
-    export RUSTUP_HOME=${RUSTUP_HOME:-$home/.rustup} CARGO_HOME=$OUTSIDE/cargo
-    cargo --version || skip 'needs Cargo'
+    need_rust
+    export CARGO_HOME=$OUTSIDE/cargo
     (
         cd "$OUTSIDE" && git init -q -b main dep && cd dep
         write Cargo.toml '[package]' 'name = "dep"' 'version = "0.1.0"'

@@ -23,6 +23,14 @@ enter_sandbox() {
     cd "$BATS_TEST_TMPDIR/work" || return
 }
 
+# rustup keeps its toolchains in the user's real home.
+need_rust() {
+    local home
+    home=$(getent passwd "$UID" | cut -d: -f6)
+    export RUSTUP_HOME=${RUSTUP_HOME:-$home/.rustup}
+    cargo --version || skip 'needs Rust'
+}
+
 new_repository() {
     git init -q -b main .
 }

@@ -72,6 +72,20 @@ EOF
     expect_status 1
 }
 
+@test "Rust, which has a linker of its own, is shifted too" {
+    [[ $(uname -m) == x86_64 ]] || skip "only programs for x86-64 are shifted"
+    need_rust
+    write bench.rs 'std::arch::global_asm!(".text; .p2align 6",' '".fill 0; .globl hot; hot: ret");' \
+        'extern "C" { fn hot(); }' 'fn main() {' \
+        '    let time = if hot as *const () as usize % 64 == 16 { 140 } else { 100 };' \
+        '    println!("BenchmarkPlace 1 {} ns/op", time + 0);' '}'
+    write perfgate.yml 'build: rustc -O bench.rs' 'explain: 0s' 'benchmarks:' '  placed: {run: ./bench, harness: go}'
+    commit
+    sed -i 's/.fill 0/.fill 16/; s/time + 0/time + 1/' bench.rs
+    gate run --json --worktree --base HEAD
+    expect_json '.verdict == "green" and (.benchmarks[0].reason | endswith("over 4 layouts"))'
+}
+
 @test "Go is linked again in other orders, where its linker can" {
     write go.mod 'module example.test/placed' 'go 1.18'
     write placed_test.go <<'EOF'

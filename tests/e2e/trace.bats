@@ -190,6 +190,19 @@ END
     expect_selected tool
 }
 
+@test "Rust: the line of a panic selects nothing, but a pair of numbers beside a name does" {
+    need_rust
+    write main.rs 'use std::hint::black_box;' 'fn main() {' '    let list = black_box(vec![1, 2]);' \
+        '    let limits = black_box(&("limits.txt", 10u32, 20u32));' \
+        '    println!("{} {}", list[black_box(1)], limits.1);' '}'
+    policy 'build: rustc -O main.rs' <<<'  tool: {run: ./main}'
+    commit
+    edit main.rs '1i // A comment.'
+    expect_selected ''
+    edit main.rs 's/10u32/11u32/'
+    expect_selected tool
+}
+
 # Its time is the address of its code, and it reports what `extra` adds to that.
 placed_project() {
     write bench.c '#include <stdio.h>' 'extern char __executable_start;' \

@@ -9,6 +9,7 @@
 // How far a constant is followed through those that start inside it.
 #define OVERLAP_LIMIT 4096
 #define NESTING_LIMIT 200
+enum { RUST_STR_SIZE = 16, RUST_LOCATION_SIZE = 24 };
 
 static uint64_t smaller(uint64_t left, uint64_t right) {
     return left < right ? left : right;
@@ -158,6 +159,21 @@ uint64_t elf_data_range(ElfData *data, const ElfSection *section, uint64_t addre
     return digest_content(digest, elf_bytes_at(section, address), end - address, data->own_folders);
 }
 
+// Rust's `Location` of a panic is a file's name, with its length, and then a line and a column.
+// Those two change with every edit above them, and take no time.
+static bool is_rust_location(const ElfImage *image, const ElfSection *section,
+                             const ElfConstant *constant) {
+    const ElfPointer *name = elf_pointer_at(image, constant->address);
+    if (!name || name->symbol || constant->size <= RUST_STR_SIZE ||
+        constant->size > RUST_LOCATION_SIZE)
+        return false;
+    Cursor length = {.bytes = elf_bytes_at(section, constant->address + 8), .size = 8};
+    uint64_t end = name->target + cursor_little(&length, 8), start = end - strlen(".rs");
+    const ElfSection *texts = elf_section_at(image, start);
+    return texts && texts->bytes && texts == elf_section_at(image, end - 1) &&
+           !memcmp(elf_bytes_at(texts, start), ".rs", end - start);
+}
+
 static uint64_t digest_constant(ElfData *data, const ElfSection *section, ElfConstant *constant) {
     if (constant->state == DIGEST_DONE)
         return constant->digest;
@@ -171,6 +187,8 @@ static uint64_t digest_constant(ElfData *data, const ElfSection *section, ElfCon
         for (uint64_t at = 0; at + 4 <= constant->size; at += 4)
             digest = digest_number(
                 digest, elf_data_target(data, jump_target(section, constant->address, at)));
+    } else if (is_rust_location(data->image, section, constant)) {
+        digest = digest_text(digest, "a panic's place");
     } else {
         digest = elf_data_range(data, section, constant->address, constant->size);
     }
