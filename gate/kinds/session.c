@@ -188,6 +188,7 @@ void session_stop(Session *session) {
     }
     session->rows = (Strings){0};
     session->groups = (RowGroups){0};
+    session->rows_share_start = false;
     session->started = false;
 }
 

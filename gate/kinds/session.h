@@ -32,9 +32,10 @@ typedef struct {
     // By arm: a digest of what a build tool adds to the variables of programs that the driver
     // starts in its place. No trace shows where those came from.
     uint64_t launch_digests[ARM_COUNT];
-    RowGroups groups;    // the same rows; a trial takes whole groups
-    bool has_neighbours; // while trials run side by side
-    int lane;            // which of those this is, from 0
+    bool rows_share_start; // one process runs them all, so that several cost little more than one
+    RowGroups groups;      // the same rows; a trial takes whole groups
+    bool has_neighbours;   // while trials run side by side
+    int lane;              // which of those this is, from 0
     bool started;
     bool is_set_up[ARM_COUNT];
     Supervisor *daemons[ARM_COUNT];                // hold what `setup` left running

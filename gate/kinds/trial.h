@@ -40,8 +40,9 @@ typedef struct {
     double prefix;   // the warm-up that earlier trials found; 0 for what the policy states
     // For diagnoses:
     Purpose purpose;
-    bool together; // solo arms may run at the same time on one processor
-    Limits limits; // those that are set replace the policy's `stop_at`
+    bool start_is_known; // a trace need not cover what the command does before it comes to any row
+    bool together;       // solo arms may run at the same time on one processor
+    Limits limits;       // those that are set replace the policy's `stop_at`
     TrialObserver observer;
     size_t track; // the scheduler's own
 } Trial;

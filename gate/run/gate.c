@@ -67,22 +67,28 @@ static bool ends_early(const Gate *gate) {
     return false;
 }
 
-// A red that ended the rounds early may turn out to be moved code. Then all rows are owed theirs.
+static size_t count_verdicts(BenchmarkResults results, Verdict verdict) {
+    size_t count = 0;
+    VEC_EACH (result, &results)
+        count += result->verdict == verdict;
+    return count;
+}
+
+// A red cuts the other rows' rounds short. If it turns out to be moved code, they are owed theirs.
 static bool take_rounds(Gate *gate, const PlanItem *item, RoundsRequest *request, Error *error) {
     BenchmarkResults *results = &gate->record->result.benchmarks;
     size_t first = results->count;
     if (!checked_rounds(gate, request, error))
         return false;
-    bool stopped = request->terms.fail_fast && ends_early(gate);
-    MovedCode moved = {gate->arena,    gate->plan,
-                       item,           &gate->arms,
-                       gate->deadline, {results->items + first, results->count - first, 0}};
+    BenchmarkResults own = {results->items + first, results->count - first, 0};
+    MovedCode moved = {gate->arena, gate->plan, item, &gate->arms, gate->deadline, own};
+    bool was_cut_short = !request->terms.patient && count_verdicts(own, VERDICT_RED);
     if (!trace_moved_code(&moved, error) || !layouts_clear(&moved, request, error))
         return false;
-    if (!stopped || ends_early(gate))
+    if (!was_cut_short || count_verdicts(own, VERDICT_RED) || !count_verdicts(own, VERDICT_NONE))
         return true;
     results->count = first;
-    request->terms.fail_fast = false;
+    request->terms.patient = true;
     return take_rounds(gate, item, request, error);
 }
 

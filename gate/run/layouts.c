@@ -46,7 +46,7 @@ static bool measure(const Search *search, const Benchmark *benchmark, Workspace 
     terms->rows = rows;
     terms->partial = rows.count > 0;
     terms->deadline = search->deadline;
-    terms->fail_fast = false;
+    terms->patient = true;
     terms->is_enough = is_enough;
     return rounds_run(search->arena, &request, results, error);
 }

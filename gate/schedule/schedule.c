@@ -28,8 +28,9 @@
 #define ROW_VALIDATION_MARGIN 2.0
 #define MOST_SERVICE_EFFORT 5
 // Once a suite is red, its other rows get this many times their required rounds, and those that
-// look red too twice that.
+// look red too twice that, as far as these seconds go.
 #define ROUNDS_AFTER_A_RED 2
+#define SECONDS_AFTER_A_RED 10.0
 
 static void measure_alone(Schedule *schedule, const char *why) {
     schedule->candidate_only = true;
@@ -197,7 +198,7 @@ static bool add_round(Schedule *schedule, Track *track, const TrialResult *resul
         narrow_to_open_rows(schedule, track);
     }
     VEC_EACH (row, &track->tally.rows)
-        schedule->has_red |= row_is_beyond_doubt(row) &&
+        schedule->has_red |= !schedule->terms.patient && row_is_beyond_doubt(row) &&
                              (!row->failure.happened || row->failure.status == STATUS_FAILED);
     return !is_first || note_first_round(schedule, error);
 }
@@ -256,8 +257,10 @@ static bool must_end(const Schedule *schedule, Track *track, double now) {
         track->cut_short = text_format(schedule->arena, "%s, so measuring ended", track->doubt);
     if (!tally_is_open(tally) || is_past_deadline(schedule, track, now) || tally->rounds >= most)
         return true;
-    if (schedule->has_red &&
-        tally->rounds >= ROUNDS_AFTER_A_RED * required * (tally_looks_worse(tally) ? 2 : 1))
+    size_t after_a_red = now - schedule->last_without_red >= SECONDS_AFTER_A_RED
+                             ? required
+                             : ROUNDS_AFTER_A_RED * required * (tally_looks_worse(tally) ? 2 : 1);
+    if (schedule->has_red && tally->rounds >= after_a_red)
         return true;
     // A service's round takes seconds, and its tail could take hundreds of them to settle.
     if (schedule->traits->idles && tally->rounds >= required &&
@@ -394,6 +397,8 @@ static size_t rounds_in_sight(const Tally *tally) {
 }
 
 size_t schedule_next(Schedule *schedule, double now, Trial *trials, size_t room) {
+    if (!schedule->has_red)
+        schedule->last_without_red = now;
     size_t count = 0, total = schedule->tracks.count, first = schedule->next_track;
     for (size_t i = 0; i < total && count < room; i++) {
         Track *track = &schedule->tracks.items[(first + i) % total];

@@ -17,6 +17,7 @@ typedef struct {
     double budget;   // seconds after which only what would lack a verdict goes on
     double deadline; // the time after which nothing does; 0 for none
     bool fail_fast;  // nothing goes on once a row is red
+    bool patient;    // a red row takes no rounds from the others
     // For a caller that needs less than every verdict: asked after each round. May be NULL.
     bool (*is_enough)(const void *context, const Tally *tally);
     const void *context;
@@ -57,6 +58,7 @@ typedef struct {
     size_t next_track;   // whose turn it is
     size_t tracks_begun; // that have had a round
     bool has_measured, has_red;
+    double last_without_red; // the time
     Warnings warnings;
 } Schedule;
 

@@ -161,6 +161,8 @@ bool tracing_compare(Tracing *tracing, const Strings *rows, Outcome *outcome, Er
     }
     if (traced) {
         *outcome = judge_runs(tracing, &scratch, runs);
+        for (int side = 0; side < SIDE_COUNT; side++)
+            tracing->subjects[side].start_is_known |= outcome->kind == OUTCOME_SAME;
         outcome->reason = text_copy(tracing->arena, secrets_redact(&scratch, outcome->reason));
         Strings changes = outcome->changes;
         outcome->changes = (Strings){0};

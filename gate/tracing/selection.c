@@ -152,8 +152,7 @@ static void sum_up_rows(PlanItem *item) {
 static bool select_rows(Tracing *tracing, Search *search, Error *error) {
     PlanItem *item = search->item;
     Strings rows = rows_of_both(tracing, item);
-    const Driver *driver = tracing->subjects[SIDE_CANDIDATE].session.driver;
-    size_t step = driver->traits.timekeeping == TIMED_IN_TURNS ? rows.count : 1;
+    size_t step = tracing->subjects[SIDE_CANDIDATE].session.rows_share_start ? rows.count : 1;
     for (size_t i = 0; i < rows.count; i += step) {
         Strings group = {rows.items + i, step, 0};
         Outcome outcome = {search->standby_until ? OUTCOME_SAME : OUTCOME_UNKNOWN,

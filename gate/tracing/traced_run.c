@@ -198,6 +198,7 @@ bool trace_subject_run(Arena *arena, TraceSubject *subject, const Strings *tests
                       .self_timed = kind_traits(subject->benchmark)->timekeeping == TIMED_BY_ITSELF,
                       .folder = path_join(arena, subject->folder, "recording")}};
     attempt.trial.rows = *tests;
+    attempt.trial.start_is_known = subject->start_is_known;
     attempt.trial.limits.wall = subject->limit;
     clock_gettime(CLOCK_REALTIME_COARSE, &attempt.began);
     VEC_PUSH(arena, &attempt.recording.own_folders, workspace->tree);

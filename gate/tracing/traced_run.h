@@ -14,8 +14,9 @@ typedef struct {
 
     // When not 0, `setup` has run here before. It may then fail, and is ended after this long.
     unsigned setup_again;
-    double limit; // seconds after which a run is ended; 0 for the policy's own
-    bool polled;  // as in Recording; may be set between runs
+    double limit;        // seconds after which a run is ended; 0 for the policy's own
+    bool start_is_known; // as in Trial; may be set between runs
+    bool polled;         // as in Recording; may be set between runs
 
     Workspace workspaces[ARM_COUNT];
     Session session;

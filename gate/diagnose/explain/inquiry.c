@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "proc/machine.h"
 
 #include <math.h>
 
@@ -36,7 +37,14 @@ static bool survey_harness(Inquiry *inquiry, Arena *scratch, Error *error) {
         return false;
     recorders[ARM_BASE].started_by_go = recorders[ARM_CANDIDATE].started_by_go;
     inquiry->runs_per_pair = 1;
-    return cost_seconds(profile_total(&runs[ARM_CANDIDATE].profile)) >= LEAST_HARNESS_SECONDS ||
+    // The profiles of a row are scaled to the change that the gate found, so only their shapes
+    // count.
+    const Benchmark *benchmark = inquiry->runner.benchmark;
+    Cost total = profile_total(&runs[ARM_CANDIDATE].profile);
+    inquiry->runner.side_by_side = inquiry->runner.sessions[ARM_BASE].rows.count &&
+                                   !command_is_set(&benchmark->prepare) &&
+                                   total.waiting < total.cpu && machine_free_cores() > 1;
+    return cost_seconds(total) >= LEAST_HARNESS_SECONDS ||
            FAIL(error, ERROR_TOO_BRIEF, NOTHING_TO_PROFILE);
 }
 

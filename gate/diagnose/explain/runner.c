@@ -1,6 +1,7 @@
 #include "diagnose/explain/runner.h"
 
 #include "base/clock.h"
+#include "base/overlap.h"
 
 #include <math.h>
 
@@ -81,13 +82,26 @@ static bool run_arms(Runner *runner, Arena *scratch, const Arm *arms, size_t cou
     return true;
 }
 
+typedef struct {
+    Runner *runner;
+    Arena *scratch;
+    const Arm *order;
+    ArmRun *runs;
+} PairRun;
+
+static bool run_alone(void *context, size_t place, Error *error) {
+    const PairRun *pair = context;
+    return run_arms(pair->runner, pair->scratch, &pair->order[place], 1, pair->runs, error);
+}
+
 static bool run_pair(Runner *runner, Arena *scratch, ArmRun *runs, Error *error) {
     bool base_first = runner->pairs_run++ % 2 == 0;
     const Arm order[2] = {base_first ? ARM_BASE : ARM_CANDIDATE,
                           base_first ? ARM_CANDIDATE : ARM_BASE};
-    bool ok = runner->together ? run_arms(runner, scratch, order, 2, runs, error)
-                               : run_arms(runner, scratch, &order[0], 1, runs, error) &&
-                                     run_arms(runner, scratch, &order[1], 1, runs, error);
+    PairRun pair = {runner, scratch, order, runs};
+    bool ok = runner->together       ? run_arms(runner, scratch, order, 2, runs, error)
+              : runner->side_by_side ? overlap_each(2, run_alone, &pair, error)
+                                     : run_alone(&pair, 0, error) && run_alone(&pair, 1, error);
     if (!ok)
         runner_close(runner);
     return ok;
@@ -96,10 +110,10 @@ static bool run_pair(Runner *runner, Arena *scratch, ArmRun *runs, Error *error)
 bool runner_run_pair(Runner *runner, Arena *scratch, ArmRun *runs, Error *error) {
     if (run_pair(runner, scratch, runs, error))
         return true;
-    if (!runner->together || error->kind != ERROR_MEASUREMENT)
+    if (!(runner->together || runner->side_by_side) || error->kind != ERROR_MEASUREMENT)
         return false;
     // The arms may want the same port or lock.
-    runner->together = false;
+    runner->together = runner->side_by_side = false;
     return run_pair(runner, scratch, runs, error);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     Recorder recorders[ARM_COUNT];
     // The arms run at the same time on one processor, and so meet the same machine.
     bool together;
+    bool side_by_side; // or each on a processor of its own
 
     int pairs_run;
 } Runner;

@@ -121,6 +121,7 @@ bool live_take_over(Session *session, bool *taken, Error *error) {
         *taken = true;
         session->driver = &live_driver;
         session->state = suite;
+        session->rows_share_start = suite->agent.reach != REACH_BY_FORK;
         session->rows = (Strings){0};
         VEC_EACH (test, &suite->tests)
             VEC_PUSH(session->arena, &session->rows, test->name);

@@ -38,8 +38,8 @@ static bool open_pipes(Conversation *conversation, Error *error) {
 }
 
 static bool prepare(Conversation *conversation, Error *error) {
-    if (!session_prepare(conversation->session, conversation->arena, conversation->arm, NULL,
-                         &conversation->end, error))
+    if (!session_prepare(conversation->session, conversation->arena, conversation->arm,
+                         conversation->supervisor, &conversation->end, error))
         return false;
     conversation->gone = conversation->end.end != SAMPLE_MEASURED;
     return true;

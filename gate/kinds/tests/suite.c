@@ -277,8 +277,8 @@ static bool take_round(Work *work, TrialResult *result, Error *error) {
     const Arm *order = work->round->order;
     if (!work->suite->listed && !list_tests(work, error))
         return false;
-    if (trial->purpose == PURPOSE_COVER && work->suite->agent.reach == REACH_BY_FORK &&
-        !list_again(work, error))
+    if (trial->purpose == PURPOSE_COVER && !trial->start_is_known &&
+        work->suite->agent.reach == REACH_BY_FORK && !list_again(work, error))
         return false;
     size_t count = work->suite->tests.count, index;
     bool *wanted = ARENA_ARRAY(work->arena, bool, count), clashed = false;
