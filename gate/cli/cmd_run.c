@@ -10,7 +10,7 @@
 static const CliOption run_option_table[] = {
     {.name = "jobs",
      .value = "N",
-     .help = "measure this many of a suite's rows at once (default: the free processors, up to 8)"},
+     .help = "measure this many rows or rounds at once (default: the free processors, up to 8)"},
     {.name = "fail-fast", .help = "stop measuring at the first certain red"},
     {0},
 };

@@ -180,7 +180,9 @@ Draft draft_for(const Survey *survey) {
     services_find(&draft);
     if (has_one_to_run(&draft))
         return draft;
-    Strings unused = survey_match(survey, "/bench*/*bench* /bench*/Makefile /perf*/Makefile");
+    Strings unused = survey_match(
+        survey,
+        "/bench*/*bench* /bench*/Makefile /perf*/Makefile /bench*.c /bench*.cc /bench*.cpp");
     if (unused.count && !draft.proposals.count)
         draft_step(&draft, text_format(draft.arena,
                                        "%s may belong to a benchmark, but how to run it is not "

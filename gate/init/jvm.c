@@ -49,6 +49,27 @@ static const char *tool(const Draft *draft, const Module *module, const char *ar
     return text_format(draft->arena, wrapped ? "./%sw %s" : "%s %s", name, arguments);
 }
 
+// JMH's own template makes such a project, which the library's build does not know of.
+static bool stands_apart(const Draft *draft, const Module *module) {
+    const char *path = path_inside(module->root, module->dir);
+    const char *pom = path_in(draft->arena, module->root, "pom.xml");
+    return module->is_maven && path && *path && !strpbrk(path, "<>&'") &&
+           survey_has(draft->survey, pom) &&
+           !strstr(survey_read(draft->arena, draft->survey, pom), "<module>");
+}
+
+// `mvn install` would share one commit's library among all arms, so both are built as one project.
+static const char *joint_build(const Draft *draft, const Module *module) {
+    return text_format(
+        draft->arena,
+        "echo '<project><modelVersion>4.0.0</modelVersion><groupId>perfgate</groupId>"
+        "<artifactId>both</artifactId><version>1</version><packaging>pom</packaging>"
+        "<modules><module>pom.xml</module><module>%s</module></modules></project>' "
+        ">perfgate-pom.xml && %s",
+        path_inside(module->root, module->dir),
+        tool(draft, module, "-f perfgate-pom.xml " MAVEN_GOALS));
+}
+
 // Of the module and those that it needs.
 static const char *maven_build(const Draft *draft, const Module *module) {
     const char *path = path_inside(module->root, module->dir);
@@ -62,13 +83,22 @@ static void find_benchmarks(Draft *draft) {
     Arena *arena = draft->arena;
     Modules modules = modules_that_use(draft, "org.openjdk.jmh.annotations");
     VEC_EACH (module, &modules) {
-        const char *start = module->is_maven
-                                ? "-cp 'target/classes:target/test-classes:target/dependency/*' "
-                                  "org.openjdk.jmh.Main"
-                                : "-jar build/libs/*-jmh.jar";
+        bool apart = stands_apart(draft, module);
+        // It may depend on a released version of the library, which this then hides.
+        const char *library =
+            apart ? text_format(arena, "{tree}/%s:", path_in(arena, module->root, "target/classes"))
+                  : "";
+        const char *start =
+            module->is_maven
+                ? text_format(arena,
+                              "-cp %s'target/classes:target/test-classes:target/dependency/*' "
+                              "org.openjdk.jmh.Main",
+                              library)
+                : "-jar build/libs/*-jmh.jar";
         draft_build(draft, module->root,
-                    module->is_maven ? maven_build(draft, module)
-                                     : tool(draft, module, "--no-daemon -q jmhJar"));
+                    apart              ? joint_build(draft, module)
+                    : module->is_maven ? maven_build(draft, module)
+                                       : tool(draft, module, "--no-daemon -q jmhJar"));
         if (!module->is_maven)
             draft_step(draft, "The task jmhJar comes from Gradle's plugin me.champeau.jmh.");
         draft_propose(draft, (Proposal){.name = draft_name(draft, "jmh", module->dir),

@@ -220,6 +220,23 @@ expect_policy() {
     expect_policy "./gradlew" "jmh.jar -f 1 " "harness: jmh"
 }
 
+@test "JVM: a JMH project beside the library is built with it, and runs its classes" {
+    write pom.xml '<project></project>'
+    write benchmark/pom.xml '<project></project>'
+    write benchmark/src/main/java/Speed.java "import org.openjdk.jmh.annotations.Benchmark;"
+    expect_policy "<module>pom.xml</module><module>benchmark</module>" "mvn -f perfgate-pom.xml " \
+        "-cp {tree}/target/classes:'target/classes"
+    write pom.xml '<project><modules><module>benchmark</module></modules></project>'
+    expect_policy " -pl benchmark -am" "-cp 'target/classes"
+}
+
+@test "a benchmark's source that nothing builds is named" {
+    write Makefile 'test:' '	true'
+    touch bench.c
+    gate init --no-trial
+    expect_output "bench.c may belong to a benchmark"
+}
+
 @test "Node: the test script, the bench script, or Vitest" {
     write package.json '{"scripts": {"test": "node --test"}}'
     expect_policy "run: node --test"
