@@ -65,6 +65,7 @@ typedef struct {
     const char *pairing_reason;
     double seconds;
     VEC(MetricResult) metrics; // the main one first
+    bool has_other_doubt;      // stalls, or a sign of unlike work, whatever decided it; not stored
     Findings findings;
     Warnings warnings;
     WarmupCurve *warmup;

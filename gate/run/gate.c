@@ -6,7 +6,6 @@
 #include "kinds/service/load_summary.h"
 #include "model/soak.h"
 #include "run/gate_checked.h"
-#include "run/layouts.h"
 #include "tracing/selection.h"
 
 #include <math.h>
@@ -67,31 +66,6 @@ static bool ends_early(const Gate *gate) {
     return false;
 }
 
-static size_t count_verdicts(BenchmarkResults results, Verdict verdict) {
-    size_t count = 0;
-    VEC_EACH (result, &results)
-        count += result->verdict == verdict;
-    return count;
-}
-
-// A red cuts the other rows' rounds short. If it turns out to be moved code, they are owed theirs.
-static bool take_rounds(Gate *gate, const PlanItem *item, RoundsRequest *request, Error *error) {
-    BenchmarkResults *results = &gate->record->result.benchmarks;
-    size_t first = results->count;
-    if (!checked_rounds(gate, request, error))
-        return false;
-    BenchmarkResults own = {results->items + first, results->count - first, 0};
-    MovedCode moved = {gate->arena, gate->plan, item, &gate->arms, gate->deadline, own};
-    bool was_cut_short = !request->terms.patient && count_verdicts(own, VERDICT_RED);
-    if (!trace_moved_code(&moved, error) || !layouts_clear(&moved, request, error))
-        return false;
-    if (!was_cut_short || count_verdicts(own, VERDICT_RED) || !count_verdicts(own, VERDICT_NONE))
-        return true;
-    results->count = first;
-    request->terms.patient = true;
-    return take_rounds(gate, item, request, error);
-}
-
 static bool measure_benchmark(Gate *gate, const PlanItem *item, Error *error) {
     BenchmarkResults *results = &gate->record->result.benchmarks;
     RoundsRequest request = gate_rounds_request(gate, item);
@@ -102,7 +76,7 @@ static bool measure_benchmark(Gate *gate, const PlanItem *item, Error *error) {
             fmin(request.terms.budget,
                  (gate->deadline - clock_now()) / (double)count_selected(gate->plan, item) / 2);
     size_t first = results->count;
-    bool ok = take_rounds(gate, item, &request, error);
+    bool ok = checked_rounds(gate, item, &request, error);
     if (results->count > first)
         results->items[first].load = load_summary(gate->arena, item->benchmark);
     size_t red = 0;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "run/former.h"
+#include "run/moved_rounds.h"
 #include "verdict/amend.h"
 
 #include <math.h>
@@ -23,7 +24,7 @@ static bool rests_on_base(const BenchmarkResult *result) {
            result->status != STATUS_SKIPPED;
 }
 
-bool checked_rounds(Gate *gate, const RoundsRequest *request, Error *error) {
+bool checked_rounds(Gate *gate, const PlanItem *item, const RoundsRequest *request, Error *error) {
     BenchmarkResults *results = &gate->record->result.benchmarks;
     size_t first = results->count;
     ProvenanceRequest check = {.benchmark = request->terms.benchmark,
@@ -34,7 +35,7 @@ bool checked_rounds(Gate *gate, const RoundsRequest *request, Error *error) {
     bool ok = !check.restore || request->terms.base_unbuilt || !in_time ||
               provenance_check(&gate->origins, &check, &mix_up, error);
     double began = clock_now();
-    ok = ok && rounds_run(gate->arena, request, results, error);
+    ok = ok && moved_rounds_run(gate, item, request, error);
     bool green = false, compared = false;
     for (size_t i = first; i < results->count; i++) {
         green |= rests_on_base(&results->items[i]);

@@ -4,8 +4,9 @@
 
 #include "run/gate.h"
 
-// As rounds_run, into the gate's result.
-MUST_CHECK bool checked_rounds(Gate *gate, const RoundsRequest *request, Error *error);
+// As moved_rounds_run.
+MUST_CHECK bool checked_rounds(Gate *gate, const PlanItem *item, const RoundsRequest *request,
+                               Error *error);
 
 // As suites_sweep.
 MUST_CHECK bool checked_sweep(Gate *gate, Suites *suites, Error *error);

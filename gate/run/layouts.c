@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "footprint/code/digest.h"
 #include "proc/shift.h"
 #include "verdict/layouts.h"
 
@@ -29,10 +30,19 @@ typedef struct {
     Arena *arena;
     double deadline;
     bool is_go;
+    double build_seconds; // that each layout is likely to take before it can be measured
 } Search;
+
+static const Strings *programs_of(const MovedCode *moved) {
+    return &moved->arms->items[moved->item - moved->plan->items.items].programs;
+}
 
 static bool is_enough(const void *context, const Tally *tally) {
     (void)context;
+    VEC_EACH (row, &tally->rows)
+        VEC_EACH (metric, &row->metrics)
+            if (metric_may_stall(metric))
+                return false;
     return tally->rounds >= ROUNDS_TO_LOOK_WORSE &&
            (tally_looks_worse(tally) ||
             (tally->rounds >= tally_required_rounds(tally) && !tally_needs_rounds(tally)));
@@ -59,8 +69,7 @@ static bool measure_shifted(const Search *search, size_t bytes, Strings rows,
     Pairs aside = {0};
     bool shifted = true;
     EACH_ARM (arm) {
-        VEC_EACH (name,
-                  &arms->items[search->moved->item - search->moved->plan->items.items].programs) {
+        VEC_EACH (name, programs_of(search->moved)) {
             const Workspace *workspace = &arms->workspaces[arm];
             const char *path = footprint_path(arena, workspace->tree, workspace->tmp, *name);
             const char *kept = text_format(arena, "%s.perfgate-unshifted", path);
@@ -143,7 +152,8 @@ static bool clear_together(const Search *search, Suspects suspects, Error *error
     for (size_t i = 0; i < suspects.count; i++)
         VEC_PUSH(search->arena, &layouts[i], *suspects.items[i]);
     size_t most = search->is_go ? MOST_GO_LAYOUTS : COUNT_OF(shifts);
-    for (size_t number = 0; suspects.count && number < most && clock_now() < search->deadline;
+    for (size_t number = 0;
+         suspects.count && number < most && clock_now() + search->build_seconds < search->deadline;
          number++) {
         if (!add_layout(search, suspects, number, layouts, error))
             return false;
@@ -165,22 +175,38 @@ static double size_of(const BenchmarkResult *result) {
     return fabs(log1p(benchmark_deciding_metric(result)->change));
 }
 
-static int by_size(const void *left, const void *right) {
-    double first = size_of(*(BenchmarkResult *const *)left),
-           second = size_of(*(BenchmarkResult *const *)right);
-    return (first < second) - (first > second);
+static int reds_first_by_size(const void *left, const void *right) {
+    const BenchmarkResult *first = *(BenchmarkResult *const *)left,
+                          *second = *(BenchmarkResult *const *)right;
+    if (first->verdict != second->verdict)
+        return first->verdict == VERDICT_RED ? -1 : 1;
+    return (size_of(first) < size_of(second)) - (size_of(first) > size_of(second));
+}
+
+static bool runs_go(const MovedCode *moved) {
+    static const char mark[] = "\xff Go buildinf:";
+    const Workspace *workspace = &moved->arms->workspaces[ARM_CANDIDATE];
+    VEC_EACH (name, programs_of(moved)) {
+        SCOPED Arena arena = {0};
+        Bytes program;
+        if (map_file(&arena, footprint_path(&arena, workspace->tree, workspace->tmp, *name),
+                     &program) &&
+            program.size && memmem(program.data, program.size, mark, sizeof mark - 1))
+            return true;
+    }
+    return false;
 }
 
 bool layouts_clear(const MovedCode *moved, const RoundsRequest *request, Error *error) {
     Suspects suspects = moved_code_suspects(moved);
-    if (!suspects.count)
+    if (!suspects.count || !programs_of(moved)->count)
         return true;
-    Search search = {moved, request, moved->arena, moved_code_deadline(moved)};
-    VEC_EACH (path, &moved->plan->changed_paths)
-        search.is_go |= text_ends_with(*path, ".go");
-    qsort(suspects.items, suspects.count, sizeof(BenchmarkResult *), by_size);
+    Search search = {moved, request, moved->arena, moved_code_deadline(moved), runs_go(moved)};
+    VEC_EACH (build, &moved->arms->builds.made)
+        search.build_seconds += search.is_go ? (*build)->seconds : 0;
+    qsort(suspects.items, suspects.count, sizeof(BenchmarkResult *), reds_first_by_size);
     const BenchmarkResult *worst = suspects.items[0];
     return clear_together(&search, (Suspects){suspects.items, 1, 0}, error) &&
-           (worst->verdict != VERDICT_GREEN ||
+           (worst->verdict == VERDICT_RED ||
             clear_together(&search, (Suspects){suspects.items + 1, suspects.count - 1, 0}, error));
 }

@@ -69,7 +69,8 @@ bool tracing_take(Tracing *tracing, const Benchmark *benchmark, Error *error) {
     // A harness's arms run at once in its rounds too. Hooks may use what the arms share.
     tracing->overlaps = kind_traits(benchmark)->foreign_rows &&
                         benchmark->pairing != PAIRING_SOLO && !command_is_set(&benchmark->setup) &&
-                        !command_is_set(&benchmark->prepare);
+                        !command_is_set(&benchmark->prepare) &&
+                        !command_is_set(&benchmark->teardown);
     if (!on_both_sides((Sides){tracing, arena}, open_side, error))
         return false;
     tracing->overlaps &= tracing_listed_rows(tracing, SIDE_BASE)->count > 0;

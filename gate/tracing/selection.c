@@ -152,7 +152,12 @@ static void sum_up_rows(PlanItem *item) {
 static bool select_rows(Tracing *tracing, Search *search, Error *error) {
     PlanItem *item = search->item;
     Strings rows = rows_of_both(tracing, item);
-    size_t step = tracing->subjects[SIDE_CANDIDATE].session.rows_share_start ? rows.count : 1;
+    const Session *session = &tracing->subjects[SIDE_CANDIDATE].session;
+    // Forks that stand by are too dear to be all traced in their time, and must not be passed over.
+    bool together =
+        session->rows_share_start ||
+        (search->standby_until && session->driver->traits.timekeeping == TIMED_IN_TURNS);
+    size_t step = together ? rows.count : 1;
     for (size_t i = 0; i < rows.count; i += step) {
         Strings group = {rows.items + i, step, 0};
         Outcome outcome = {search->standby_until ? OUTCOME_SAME : OUTCOME_UNKNOWN,

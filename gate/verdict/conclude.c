@@ -185,6 +185,7 @@ static const char *describe_loss(Arena *arena, const RowTally *row) {
 // An objection never takes a red back, and an acceptance of the row clears it.
 static void object(const Tally *tally, const RowTally *row, Objection objection,
                    BenchmarkResult *result) {
+    result->has_other_doubt |= objection.reason != NULL;
     if (!objection.reason || result->verdict == VERDICT_RED)
         return;
     if (!row->acceptance) {
@@ -256,6 +257,7 @@ static BenchmarkResult row_result(Tally *tally, RowTally *row, const char *cut_s
     bool complete = row->rounds >= tally->stopping_rule.required;
     VEC_EACH (metric, &row->metrics) {
         judge_finally(tally, row, metric);
+        result.has_other_doubt |= metric_may_stall(metric);
         const MetricResult *judged =
             VEC_PUSH(tally->arena, &result.metrics, metric_result(tally->arena, row, metric));
         if (complete && metric->criteria.gated)

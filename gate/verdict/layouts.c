@@ -66,12 +66,9 @@ bool layouts_confirm_slowdown(const LayoutResults *layouts) {
 // Stalls, failures and memory are no matter of layout.
 static bool has_other_fault(const BenchmarkResult *layout, const LayoutResults *layouts) {
     VEC_EACH (metric, &layout->metrics)
-        if (metric_objects(metric) && metric->status == STATUS_REGRESSED &&
-            (!unit_is_speed(metric->unit) ||
-             !((metric->better == BETTER_HIGHER ? -1 : 1) * log1p(metric->change) >
-               allowance_of(metric))))
+        if (metric_objects(metric) && !unit_is_speed(metric->unit))
             return true;
-    return layout->metrics.count != layouts->items->metrics.count;
+    return layout->has_other_doubt || layout->metrics.count != layouts->items->metrics.count;
 }
 
 bool layouts_excuse(Arena *arena, const LayoutResults *layouts, bool random,

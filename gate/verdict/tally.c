@@ -181,6 +181,11 @@ bool tally_may_turn(const Tally *tally) {
     return tally_needs_rounds(tally);
 }
 
+bool metric_may_stall(const MetricTally *metric) {
+    return metric->criteria.gated &&
+           (metric->judgement.cause == CAUSE_STALLS || metric->judgement.cause == CAUSE_MEAN);
+}
+
 bool tally_looks_worse(const Tally *tally) {
     VEC_EACH (row, &tally->rows) {
         VEC_EACH (metric, &row->metrics) {

@@ -93,6 +93,9 @@ bool tally_needs_rounds(const Tally *tally);
 // is not yet harmless, must be settled to be green, or has used up half its allowance.
 bool tally_may_turn(const Tally *tally);
 
+// Whether stalls decide a gated metric, or keep it open.
+bool metric_may_stall(const MetricTally *metric);
+
 // Whether an open row's metric was beyond its allowance in most rounds so far, however few those
 // are.
 bool tally_looks_worse(const Tally *tally);

@@ -35,6 +35,7 @@ EOF
         '  placed: {run: ./bench, harness: go}'
     commit
     sed -i 's/.fill 0/.fill 16/; s/return 0/return 1/' bench.cc
+    write tool.go 'package main'
 }
 
 @test "changed code that is slower at one offset, as the base is at another, is green" {
@@ -70,6 +71,26 @@ EOF
     placed_project -fno-PIE -no-pie
     gate run --worktree --base HEAD
     expect_status 1
+}
+
+@test "a row that an excused red cut short gets its rounds" {
+    placed_project -fPIE -pie
+    git checkout -q bench.cc
+    sed -i 's|^    try {|    FILE *runs = std::fopen("runs", "a");\n    std::fputc(0, runs);\n    std::printf("BenchmarkStall 1 %ld ns/op\\n", 100 + (std::ftell(runs) % 4 ? 0 : 40 * extra()));\n&|' bench.cc
+    commit
+    sed -i 's/.fill 0/.fill 16/; s/return 0/return 1/' bench.cc
+    gate run --json --worktree --base HEAD
+    expect_status 1
+    expect_json '[.benchmarks[] | .name + " " + .status] | sort == ["placed/BenchmarkPlace ok", "placed/BenchmarkStall regressed"]'
+}
+
+@test "an excused red does not spare a change of the command from running as before" {
+    placed_project -fPIE -pie
+    sed -i 's/int main()/int main(int count, char **)/; s/+ extra();/+ (count > 1 ? 1 : 300);/' bench.cc
+    sed -i 's|./bench,|./bench light,|' perfgate.yml
+    gate run --json --worktree --base HEAD
+    expect_status 1
+    expect_json '[.benchmarks[] | select(.verdict == "red").name] == ["placed/as-before/BenchmarkPlace"]'
 }
 
 @test "Rust, which has a linker of its own, is shifted too" {

@@ -190,16 +190,16 @@ END
     expect_selected tool
 }
 
-@test "Rust: the line of a panic selects nothing, but a pair of numbers beside a name does" {
+@test "Rust: the line of a panic selects nothing, but a number beside a file's name does" {
     need_rust
     write main.rs 'use std::hint::black_box;' 'fn main() {' '    let list = black_box(vec![1, 2]);' \
-        '    let limits = black_box(&("limits.txt", 10u32, 20u32));' \
+        '    let limits = black_box(&("limits.rs", 10u64));' \
         '    println!("{} {}", list[black_box(1)], limits.1);' '}'
     policy 'build: rustc -O main.rs' <<<'  tool: {run: ./main}'
     commit
     edit main.rs '1i // A comment.'
     expect_selected ''
-    edit main.rs 's/10u32/11u32/'
+    edit main.rs 's/10u64/11u64/'
     expect_selected tool
 }
 

@@ -43,7 +43,9 @@ static Background note_background(Session *session, Arm arm, Background left) {
 static bool is_self_contained(Session *session, Arena *scratch, const RunUsage *usage) {
     const Benchmark *benchmark = session->benchmark;
     struct timespec since = ((CommandState *)session->state)->first_ended;
-    bool contained = !strstr(command_describe(scratch, &benchmark->run), "{arm}");
+    bool contained = !strstr(command_describe(scratch, &benchmark->run), "{arm}") &&
+                     !(command_is_set(&benchmark->candidate_run) &&
+                       strstr(command_describe(scratch, &benchmark->candidate_run), "{arm}"));
     VEC_EACH (variable, &benchmark->environment.env)
         contained &= !strstr(variable->value, "{arm}");
     EACH_ARM (arm) {

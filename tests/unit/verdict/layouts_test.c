@@ -66,9 +66,9 @@ TEST(a_layout_that_failed_or_stalls_clears_nothing) {
     assert_true(layouts_confirm_slowdown(&layouts));
     assert_false(layouts_excuse(test_arena, &layouts, false, layouts.items));
     layouts.items[3] = good;
-    good.metrics.items->status = STATUS_REGRESSED;
+    layouts.items[3].has_other_doubt = true;
     assert_false(layouts_excuse(test_arena, &layouts, false, layouts.items));
-    good.metrics.items->status = STATUS_OK;
+    layouts.items[3] = good;
     assert_true(layouts_excuse(test_arena, &layouts, false, layouts.items));
     assert_int_equal(layouts.items->verdict, VERDICT_GREEN);
 }
