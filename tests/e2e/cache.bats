@@ -90,6 +90,15 @@ compiled() {
     expect_status 1
 }
 
+@test "ccache is left out of a project with C++ modules, whose imports it cannot see" {
+    command -v ccache || skip 'needs ccache'
+    project 'case $(readlink "$(command -v cc)") in *ccache*) echo 5 ;; *) echo 6 ;; esac >built'
+    expect_run false 5
+    candidate value.cppm 'export module value;'
+    candidate side later
+    expect_run false 6
+}
+
 # bats test_tags=slow
 @test "ccache is not given a line marker for each use of a system macro" {
     command -v ccache || skip 'needs ccache'

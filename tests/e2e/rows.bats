@@ -67,3 +67,11 @@ expect_the_usual_rows() {
     gate run --jobs 0
     expect_status 2
 }
+
+@test "a suite that is run whole for want of its harness's name says so" {
+    write perfgate.yml 'benchmarks:' '  unnamed: {run: echo BenchmarkA 1 5 ns/op, harness: auto}'
+    commit
+    gate run --all --base HEAD
+    expect_status 0
+    expect_output 'with `harness: go` it may be measured row by row'
+}

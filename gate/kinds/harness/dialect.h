@@ -64,6 +64,9 @@ typedef struct Dialect {
 extern const Dialect go_dialect, criterion_dialect, libtest_dialect, divan_dialect, google_dialect,
     catch2_dialect, nanobench_dialect, pyperf_dialect, asv_dialect;
 
+// Returns NULL for a format that has none.
+const Dialect *dialect_named(const char *format);
+
 // Finds the programs that the benchmark's `run` starts in the arm, or sets the refusal. It finds
 // none, and refuses nothing, for a harness that has no dialect.
 MUST_CHECK bool programs_find(Lister *lister, Programs *programs, Error *error);

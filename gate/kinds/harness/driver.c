@@ -3,7 +3,9 @@
 #include "formats/harness.h"
 #include "kinds/harness/by_row.h"
 #include "kinds/harness/cpu_clock.h"
+#include "kinds/harness/dialect.h"
 #include "kinds/harness/live.h"
+#include "kinds/harness/live_agents.h"
 #include "kinds/harness/samples.h"
 #include "kinds/pass.h"
 
@@ -101,10 +103,29 @@ static bool run(Session *session, Arena *scratch, TrialResult *result, Error *er
     return true;
 }
 
+// Under `harness: auto`, a command may show its harness only by what it prints.
+static void describe(Session *session, BenchmarkResults *results) {
+    (void)results;
+    Benchmark named = *session->benchmark;
+    named.harness = ((HarnessState *)session->state)->format;
+    if (text_equal(session->benchmark->harness, named.harness) || session->warnings.count ||
+        named.pairing == PAIRING_SOLO || named.same_output ||
+        !(dialect_named(named.harness) || live_harness(&named, session->arena)))
+        return;
+    warnings_add(
+        session->arena, &session->warnings,
+        (Warning){"measured_whole",
+                  "the suite is run whole in every round, since the policy does not name "
+                  "its harness",
+                  text_format(session->arena, "with `harness: %s` it may be measured row by row",
+                              named.harness)});
+}
+
 const Driver harness_driver = {
     .traits = {TIMED_BY_ITSELF, WARMS_IN_ONE, .has_rows = true, .foreign_rows = true,
                .foreign_metrics = true},
     .state_size = sizeof(HarnessState),
     .start = start,
     .run = run,
+    .describe = describe,
 };

@@ -240,18 +240,23 @@ static bool ask_build_tool(Lister *lister, const ProcessSpec *spec, Strings word
     return true;
 }
 
-bool programs_find(Lister *lister, Programs *programs, Error *error) {
+const Dialect *dialect_named(const char *format) {
     static const Dialect *const dialects[] = {
         &go_dialect,     &criterion_dialect, &libtest_dialect, &divan_dialect, &google_dialect,
         &catch2_dialect, &nanobench_dialect, &pyperf_dialect,  &asv_dialect};
+    for (size_t i = 0; i < COUNT_OF(dialects); i++)
+        if (text_equal(format, dialects[i]->format))
+            return dialects[i];
+    return NULL;
+}
+
+bool programs_find(Lister *lister, Programs *programs, Error *error) {
     Arena *arena = lister->arena;
     const char *format = lister->session->benchmark->harness;
     ProcessSpec spec;
     if (!session_run_spec(lister->session, arena, lister->arm, &spec, error))
         return false;
-    const Dialect *dialect = NULL;
-    for (size_t i = 0; i < COUNT_OF(dialects); i++)
-        dialect = text_equal(format, dialects[i]->format) ? dialects[i] : dialect;
+    const Dialect *dialect = dialect_named(format);
     bool any = text_equal(format, "auto"), rust = dialect == &criterion_dialect ||
                                                   dialect == &libtest_dialect ||
                                                   dialect == &divan_dialect;
