@@ -61,10 +61,8 @@ static bool create_policy(Arena *arena, const InitOptions *options, InitOutcome 
         return false;
     outcome->steps = draft->steps;
     VEC_PUSH(arena, &outcome->steps,
-             text_format(arena,
-                         "Get a first verdict with `perfgate run --all%s --base HEAD`, and then "
-                         "commit the policy.",
-                         outcome->tried && !outcome->uncommitted ? "" : " --worktree"));
+             "Get a first verdict with `perfgate run --all --worktree --base HEAD`, and then "
+             "commit the policy.");
     return create(arena, POLICY_FILE_NAME, text, outcome, error);
 }
 

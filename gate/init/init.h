@@ -22,9 +22,8 @@ typedef struct {
 typedef struct {
     const char *root;
     Strings written, kept;
-    Draft draft;      // of the new policy; its survey is gone
-    bool tried;       // the build was, and then these are known:
-    bool uncommitted; // it was of work that HEAD does not have
+    Draft draft; // of the new policy; its survey is gone
+    bool tried;  // the build was, and then these are known:
     double build_seconds;
     double verdict_seconds; // predicted; 0 when nothing ran
     Strings steps;          // what is left for the user to do

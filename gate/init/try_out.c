@@ -155,7 +155,6 @@ bool try_out(const InitOptions *options, InitOutcome *outcome, Error *error) {
     outcome->tried = planned && build(arena, scratch.path, &attempt, &trouble) &&
                      try_benchmarks(draft, options, &attempt, &trouble);
     if (outcome->tried) {
-        outcome->uncommitted = attempt.plan.candidate.uncommitted;
         outcome->build_seconds = attempt.build->seconds;
         outcome->verdict_seconds = budget_fit(draft, options->budget);
         advise(draft, options, outcome);
