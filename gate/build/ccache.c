@@ -16,6 +16,17 @@
 #define PREPROCESSOR "perfgate-preprocess"
 static const char preprocessor[] = "#!/bin/sh\n\"$@\" -ftrack-macro-expansion=0 || exec \"$@\"\n";
 
+// This one also fails for a file that asks for its own path. ccache then compiles that as it was
+// given, with no path rewritten, and does not keep it.
+static const char sorting_preprocessor[] =
+    "#!/bin/sh\n"
+    "text=$(mktemp) || exit; trap 'rm -f \"$text\"' EXIT; named=$text last=\n"
+    "for word; do [ \"$last\" = -o ] && named=$word; last=$word; done\n"
+    "set -- \"$@\" -w -D__FILE__=perfgate_own_path -D__BASE_FILE__=perfgate_own_path\n"
+    "\"$@\" -ftrack-macro-expansion=0 >\"$text\" || \"$@\" >\"$text\" || exit\n"
+    "grep -qaF -e perfgate_own_path -e __builtin_FILE -e __builtin_source_location \"$named\"\n"
+    "[ $? = 1 ] && cat \"$text\"\n";
+
 static bool holds(Bytes text, const char *word) {
     return memmem(text.data, text.size, word, strlen(word)) != NULL;
 }
@@ -26,21 +37,24 @@ static bool has_unseen_input(Bytes text) {
            holds(text, ".include \\\"");
 }
 
-void ccache_suit_sources(Ccache *ccache, const char *tree) {
+void ccache_suit_sources(Ccache *ccache, const char *tree, const char *commands) {
     Arena arena = {0};
     FolderEntries entries;
     ccache->store = ccache->store && folder_walk(&arena, tree, &entries) ? ccache->store : NULL;
-    ccache->relative = true;
+    bool asks_for_path = false;
     for (size_t i = 0; ccache->store && i < entries.count; i++) {
         Arena mapped = {0};
         Bytes text;
         if (S_ISREG(entries.items[i].mode) && map_file(&mapped, entries.items[i].path, &text)) {
-            ccache->relative &= !holds(text, "_FILE__") && !holds(text, "source_location");
+            asks_for_path |= holds(text, "_FILE__") || holds(text, "source_location");
             ccache->store = has_unseen_input(text) ? NULL : ccache->store;
         }
         arena_free(&mapped);
     }
     arena_free(&arena);
+    // CMake's paths are absolute, so the arms share nothing unless they are rewritten.
+    ccache->sorts = asks_for_path && strstr(commands, "cmake");
+    ccache->relative = !asks_for_path || ccache->sorts;
 }
 
 static const char *find_program(Arena *arena, const char *path, const char *name) {
@@ -92,8 +106,9 @@ void ccache_enter(Arena *arena, Ccache *ccache, Strings *environment) {
     if (!ccache->links.count)
         return;
     const char *script = text_format(arena, "%s/compilers/" PREPROCESSOR, ccache->folder);
-    bool has_script = file_write(script, preprocessor, strlen(preprocessor), &(Error){0}) &&
-                      chmod(script, S_IRWXU) == 0;
+    const char *text = ccache->sorts ? sorting_preprocessor : preprocessor;
+    bool has_script =
+        file_write(script, text, strlen(text), &(Error){0}) && chmod(script, S_IRWXU) == 0;
     const char *assembler = find_program(arena, path, "as");
     const Pair settings[] = {
         {"PATH", text_format(arena, "%s/compilers:%s", ccache->folder, path)},
@@ -108,7 +123,7 @@ void ccache_enter(Arena *arena, Ccache *ccache, Strings *environment) {
         {"CCACHE_EXTRAFILES", assembler ? assembler : ""},
         // Debug information then names the arm that compiled a file first.
         {"CCACHE_NOHASHDIR", "1"},
-        {"CCACHE_BASEDIR", ccache->relative ? ccache->folder : ""},
+        {"CCACHE_BASEDIR", ccache->relative && has_script ? ccache->folder : ""},
     };
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         environment_set(arena, environment, settings[i].name, settings[i].value);

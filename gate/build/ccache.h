@@ -8,12 +8,13 @@ typedef struct {
     double limit;       // of the store, in bytes
     const char *folder; // the arm's
     bool relative;      // ccache may rewrite paths in the arm, and with them __FILE__
+    bool sorts;         // but not for a file that uses __FILE__
     Pairs links;        // that were made, each with the compiler that it stands for
 } Ccache;
 
-// Sets `relative` unless a source under `tree` asks for its own path, and clears `store` if one has
-// an input that ccache would overlook.
-void ccache_suit_sources(Ccache *ccache, const char *tree);
+// Sets `relative` and `sorts` to suit the sources under `tree` and the build's commands, and clears
+// `store` if a source has an input that ccache would overlook.
+void ccache_suit_sources(Ccache *ccache, const char *tree, const char *commands);
 
 // Changes a step's environment to use ccache, if that is in its PATH and the user has not set it
 // up.

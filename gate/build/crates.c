@@ -14,7 +14,7 @@
 
 typedef struct {
     Arena *arena;
-    const char *from, *to;
+    const char *from, *made_in, *to;
     struct timespec finished;
     Map foreign; // package names, to whether every lock file gives them a source
     bool copied;
@@ -53,11 +53,11 @@ static bool is_tied_to_place(const Transfer *transfer, const char *script) {
     Arena *arena = transfer->arena;
     char *printed = file_read_source(arena, path_join(arena, script, "output"), 64 * MIB);
     for (char *line; printed && (line = text_next_line(&printed));)
-        if (strstr(line, "rustc-env=") && strstr(line, transfer->from))
+        if (strstr(line, "rustc-env=") && strstr(line, transfer->made_in))
             return true;
-    const char *from = transfer->from;
+    const char *place = transfer->made_in;
     return path_exists(script) &&
-           absolute_path_find(arena, script, (PathSearch){.paths = {&from, 1, 1}});
+           absolute_path_find(arena, script, (PathSearch){.paths = {&place, 1, 1}});
 }
 
 static bool copy(const Transfer *transfer, const char *path) {
@@ -102,9 +102,9 @@ static void copy_units(Transfer *transfer, const char *fingerprints) {
     }
 }
 
-bool crates_copy(const char *from, struct timespec finished, const char *to) {
+bool crates_copy(const char *from, const char *made_in, struct timespec finished, const char *to) {
     Arena arena = {0};
-    Transfer transfer = {&arena, from, to, finished};
+    Transfer transfer = {&arena, from, made_in, to, finished};
     FolderEntries built, fresh;
     folder_walk(&arena, from, &built);
     VEC_EACH (entry, &built)

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <time.h>
 
-// `from` and `to` are arms' folders, the second freshly checked out. What was written after
-// `finished`, as by a benchmark, is left. Returns whether it copied any.
-bool crates_copy(const char *from, struct timespec finished, const char *to);
+// `from` and `to` are arms' folders, the second freshly checked out. `made_in` names the scratch
+// folder in which the first was built. What was written after `finished`, as by a benchmark, is
+// left. Returns whether it copied any.
+bool crates_copy(const char *from, const char *made_in, struct timespec finished, const char *to);

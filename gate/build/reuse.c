@@ -1,6 +1,7 @@
 #include "build/job.h"
 
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/secrets.h"
@@ -154,19 +155,25 @@ static bool restore_entry(Job *job, const char *entry, const Manifest *manifest)
     return true;
 }
 
+static bool is_young(const Manifest *manifest) {
+    return (double)time(NULL) - manifest->made < LONGEST_LIFE;
+}
+
+static bool still_holds(Job *job, const Inputs *inputs) {
+    return !uses_watched_file(job, inputs) &&
+           !inputs_first_changed(&job->builds->digests, inputs, &job->trace.git);
+}
+
 bool reuse_restore(Job *job) {
     Builds *builds = job->builds;
     Strings entries = cache_entries(job->arena, &builds->cache, job->key);
     VEC_EACH (entry, &entries) {
         Manifest manifest;
-        if (!cache_read_manifest(builds->arena, *entry, &manifest) ||
-            !((double)time(NULL) - manifest.made < LONGEST_LIFE)) {
+        if (!cache_read_manifest(builds->arena, *entry, &manifest) || !is_young(&manifest)) {
             folder_remove(*entry);
             continue;
         }
-        if (!uses_watched_file(job, &manifest.inputs) &&
-            !inputs_first_changed(&builds->digests, &manifest.inputs, &job->trace.git) &&
-            restore_entry(job, *entry, &manifest)) {
+        if (still_holds(job, &manifest.inputs) && restore_entry(job, *entry, &manifest)) {
             job->build->git = job->trace.git;
             job->build->made = manifest.made;
             return true;
@@ -175,25 +182,58 @@ bool reuse_restore(Job *job) {
     return false;
 }
 
-// What was compiled elsewhere brings its inputs and its age with it.
-void reuse_compiled(Job *job) {
-    Build *build = job->build;
-    ccache_suit_sources(&job->ccache, job->trace.tree);
-    build->made = (double)time(NULL);
+static Inputs inputs_but_git(Arena *arena, const Inputs *all) {
+    Inputs inputs = {0};
+    VEC_EACH (input, all)
+        if (input->kind != INPUT_GIT)
+            VEC_PUSH(arena, &inputs, *input);
+    return inputs;
+}
+
+static bool take_crates_of_arm(Job *job) {
     VEC_EACH (each, &job->builds->made) {
         const Build *other = *each;
         if (!other->scratch.path || other->failure ||
-            !crates_copy(path_parent(job->arena, other->workspace.tree), other->finished,
-                         job->trace.folder))
+            !crates_copy(path_parent(job->arena, other->workspace.tree),
+                         path_base_name(other->scratch.path), other->finished, job->trace.folder))
             continue;
         if (!other->inputs_known)
             job->obstacle = "it took dependencies from a build that was not kept";
-        build->made = other->made;
-        VEC_EACH (input, &other->inputs)
-            if (input->kind != INPUT_GIT)
-                VEC_PUSH(job->builds->arena, &build->inputs, *input);
+        job->build->made = other->made;
+        job->build->inputs = inputs_but_git(job->builds->arena, &other->inputs);
+        return true;
+    }
+    return false;
+}
+
+// From the kept build of any other commit that was used last.
+static void take_crates_of_entry(Job *job) {
+    Build *build = job->build;
+    Arena *kept = job->builds->arena;
+    CacheItems items = cache_list(job->arena, &job->builds->cache);
+    VEC_EACH (item, &items) {
+        Manifest manifest;
+        if (!text_starts_with(path_base_name(item->path), build->key_start) ||
+            !cache_read_manifest(kept, item->path, &manifest) || !is_young(&manifest))
+            continue;
+        Inputs inputs = inputs_but_git(kept, &manifest.inputs);
+        const char *copy = path_join(job->arena, build->scratch.path, "crates");
+        if (still_holds(job, &inputs) && cache_copy_out(item->path, &manifest, copy) &&
+            crates_copy(copy, manifest.scratch, clock_mark(), job->trace.folder)) {
+            build->made = manifest.made;
+            build->inputs = inputs;
+        }
+        folder_remove(copy);
         return;
     }
+}
+
+// What was compiled elsewhere brings its inputs and its age with it.
+void reuse_compiled(Job *job) {
+    ccache_suit_sources(&job->ccache, job->trace.tree, job->trace.commands);
+    job->build->made = (double)time(NULL);
+    if (!take_crates_of_arm(job) && strstr(job->trace.commands, "cargo"))
+        take_crates_of_entry(job);
 }
 
 static const char *store(Job *job) {

@@ -100,6 +100,22 @@ compiled() {
 }
 
 # bats test_tags=slow
+@test "CMake's arms share every compiled file but one that asks for its own path" {
+    command -v ccache && command -v cmake || skip 'needs ccache and CMake'
+    write CMakeLists.txt 'cmake_minimum_required(VERSION 3.10)' 'set(CMAKE_C_ABI_COMPILED 1)' \
+        'set(CMAKE_C_COMPILER_WORKS 1)' 'project(p C)' 'add_executable(p main.c five.c)'
+    write five.c 'int five(void) { return 5; }'
+    write main.c '#include <stdio.h>' 'int main(void) { puts(__FILE__); }'
+    project 'cmake -B out && cmake --build out && [ "$(out/p)" = "$PWD/main.c" ] && echo 5 >built'
+    expect_run false 5
+    before=$(compiled)
+    candidate five.c 'int five(void) { return 2 + 3; }'
+    candidate side later
+    expect_run false 5
+    (($(compiled) == before + 1))
+}
+
+# bats test_tags=slow
 @test "ccache is not given a line marker for each use of a system macro" {
     command -v ccache || skip 'needs ccache'
     write table.c '#include <stdint.h>' "int table[] = {$(printf 'UINT16_MAX, %.0s' {1..300})};"
@@ -302,4 +318,9 @@ compiled() {
     expect_no_output 'build of its own'
     [[ $(cat "$OUTSIDE"/out/build-*.log | grep -c 'Compiling dep') == 1 ]]
     [[ $(cat "$OUTSIDE"/out/build-*.log | grep -c 'Compiling p ') == 2 ]]
+    candidate src/main.rs 'fn main() { println!("{}", dep::five() * 3) }'
+    candidate src/main.rs 'fn main() { println!("{}", dep::five() * 4) }'
+    gate run --json --out "$OUTSIDE/out"
+    expect_json '.benchmarks[0].metrics[0] | [.base, .candidate] | map(. * 1000 | round) == [15, 20]'
+    run ! grep 'Compiling dep' "$OUTSIDE"/out/build-*.log
 }
