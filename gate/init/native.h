@@ -27,6 +27,10 @@ bool read_cmake(const Draft *draft, NativeProject *project);
 bool read_meson(const Draft *draft, NativeProject *project);
 bool read_make(const Draft *draft, NativeProject *project);
 
+// Those of the `options` that CMake asks for on its way to a program that `file` adds.
+Strings cmake_guards(const Draft *draft, const char *file, const char *program,
+                     const Strings *options);
+
 // The words of a build file's call or line, without quotes.
 Strings build_file_words(Arena *arena, const char *text);
 

@@ -104,6 +104,22 @@ static Strings program_makers(const Draft *draft) {
     return makers;
 }
 
+// A benchmark may be built only with the tests or the tools. benchmark_options has the rest.
+static const char *with_guards(const Draft *draft, const char *file, const char *program,
+                               const char *build) {
+    Arena *arena = draft->arena;
+    Calls calls = calls_of(draft, "CMakeLists.txt", "option");
+    Strings options = {0};
+    VEC_EACH (call, &calls)
+        if (!text_equal(*vec_last(call), "ON") && !strcasestr(call->items[0], "bench") &&
+            is_plain_name(call->items[0]))
+            VEC_PUSH(arena, &options, call->items[0]);
+    Strings guards = options.count ? cmake_guards(draft, file, program, &options) : options;
+    return guards.count ? text_format(arena, "cmake -B " BUILD_FOLDER " -D%s=ON && %s",
+                                      text_join(arena, &guards, "=ON -D"), build)
+                        : build;
+}
+
 static void add_cmake_programs(const Draft *draft, const char *file, const Strings *makers,
                                const char *project_name, Programs *programs) {
     Arena *arena = draft->arena;
@@ -123,6 +139,7 @@ static void add_cmake_programs(const Draft *draft, const char *file, const Strin
             program.build = program.is_guessed
                                 ? CMAKE_BUILD
                                 : text_format(arena, CMAKE_BUILD " --target %s", program.name);
+            program.build = with_guards(draft, file, call->items[0], program.build);
             program.run = text_format(arena, BUILD_FOLDER "/bin/%s", program.name);
             if (is_plain_name(program.name))
                 VEC_PUSH(arena, programs, program);

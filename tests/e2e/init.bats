@@ -67,6 +67,15 @@ expect_policy() {
     expect_json '[.benchmarks[] | select(.rounds > 0).name] == ["squeeze"]'
 }
 
+@test "CMake: a benchmark that is built only with the tests gets their option, and no other" {
+    write CMakeLists.txt 'project(zip)' 'option(ZIP_TESTS "Build them" OFF)' 'option(ZIP_TOOLS "" OFF)' \
+        'option(ZIP_ASAN "" OFF)' 'if(ZIP_ASAN)' 'endif()' 'if (ZIP_TESTS AND NOT ZIP_ASAN)' '  add_subdirectory(tests)' 'endif()'
+    write tests/CMakeLists.txt 'if(ZIP_ASAN)' 'else()' 'if(ZIP_TOOLS)' 'add_executable(perf perf.c)' 'endif()' 'endif()'
+    touch tests/perf.c
+    expect_policy "-DZIP_TOOLS=ON -DZIP_TESTS=ON && " "--target perf"
+    expect_no_output ZIP_ASAN
+}
+
 @test "CMake and Meson: the program, and the option that builds it" {
     write meson.build "project('zip', 'c')" "subdir('bench')"
     write meson_options.txt "option('benchmarks', type: 'feature', value: 'disabled')"

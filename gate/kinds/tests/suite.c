@@ -138,7 +138,8 @@ static Effort choose_harness_effort(const TestAgent *agent, const Benchmark *ben
         return choose_effort(benchmark, trial->purpose, rows);
     // A row may reach some of its code only once in many calls.
     if (trial->purpose == PURPOSE_COVER)
-        return (Effort){.warmup = {WARMUP_COUNT, 1}, .seconds = seconds + agent->least_warmup};
+        return (Effort){
+            .warmup = {WARMUP_COUNT, 1}, .seconds = seconds + agent->least_warmup, .untimed = true};
     if (trial->purpose == PURPOSE_PROFILE)
         seconds = fmax(seconds, 0.6 / (double)rows);
     // A count is of whole runs to the policy, and says nothing of iterations.

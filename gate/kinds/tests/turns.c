@@ -100,8 +100,8 @@ static bool warm_up(Arena *arena, const Effort *effort, Turns *turns, Error *err
 static bool measure(Arena *arena, const Effort *effort, Turns *turns, Error *error) {
     double spent = 0, seconds = 1;
     for (int taken = 0; seconds > 0; taken++) {
-        bool enough =
-            spent >= effort->seconds && (taken >= LEAST_ITERATIONS || seconds > SLOW_TEST_SECONDS);
+        bool enough = spent >= effort->seconds &&
+                      (effort->untimed || taken >= LEAST_ITERATIONS || seconds > SLOW_TEST_SECONDS);
         if (effort->iterations ? taken == effort->iterations : enough)
             break;
         if (!take_turn(arena, turns, &seconds, error))

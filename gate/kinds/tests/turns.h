@@ -9,6 +9,7 @@ typedef struct {
     Warmup warmup;
     double seconds;      // of measured iterations in each arm, when they are chosen
     double least_warmup; // seconds in each arm before an automatic warm-up may end
+    bool untimed;        // one iteration will do, if it fills `seconds`
 } Effort;
 
 // One arm's part. The caller sets the first two members.
