@@ -67,8 +67,12 @@ Pairs python_prepare(Draft *draft) {
     bool has_extensions = survey_grep(draft->survey, "/setup.py", "ext_modules").count > 0;
     // Such a project is pure Python until a variable asks for compiled modules.
     bool on_request = survey_grep(draft->survey, "/setup.py", "USE_MYPYC").count > 0;
+    // A version with the commit's id in it would be a change that every row loads.
+    bool from_git = survey_grep(draft->survey, "/setup.py /pyproject.toml", "setuptools_scm").count;
     if (has_extensions && !on_request)
-        draft_build(draft, NULL, "python3 setup.py -q build_ext --inplace");
+        draft_build(draft, NULL,
+                    text_format(draft->arena, "%spython3 setup.py -q build_ext --inplace",
+                                from_git ? "SETUPTOOLS_SCM_PRETEND_VERSION=0.0.0 " : ""));
     else if (survey_grep(draft->survey, "/pyproject.toml", "build-backend").count &&
              survey_match(draft->survey, "*.pyx /src/**/*.c /src/**/*.cpp /src/**/*.rs").count)
         draft_step(draft, "Add a `build` that compiles the Python extensions in place.");

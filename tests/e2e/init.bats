@@ -188,6 +188,8 @@ expect_policy() {
     write pytest.ini '[pytest]' 'addopts = -p no:benchmark -n auto'
     sed -i /disable/d pyproject.toml
     expect_policy "build_ext --inplace" " -o addopts="
+    echo '[tool.setuptools_scm]' >>pyproject.toml
+    expect_policy "SETUPTOOLS_SCM_PRETEND_VERSION=0.0.0 python3 setup.py"
 }
 
 @test "what runs for a set time is never timed whole, and what git ignores is not looked at" {
