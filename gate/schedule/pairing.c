@@ -25,6 +25,7 @@ enum { MOST_REPEATS = 24, MOST_RECHECKS = 3, LATE_TRIALS_BEFORE_SOLO = 3 };
 // always.
 #define ROW_SPEED_UP 1.4
 #define ROW_PARALLEL_SHARE 0.8
+#define LOST_PARALLEL_SHARE 0.25
 // Short turns even out noise, and long ones let the caches fill. Pinned arms share one processor's
 // caches and have little noise to even out.
 #define PINNED_TURNS_PER_RUN 20
@@ -144,6 +145,15 @@ static bool is_waiter(const PairingChoice *choice, const ArmHistory *arm) {
            is_frequent(paired->waiting / 4, paired->samples / 4, WAITING_SHARE);
 }
 
+// On a busy machine threads gain nothing, but those that are ready together still show what the
+// base would gain on a free one.
+static bool has_lost_parallelism(const ArmHistory *arms) {
+    double before = fmin(behaviour_parallel_share(&arms[ARM_BASE].alone.behaviour),
+                         behaviour_parallel_share(&arms[ARM_CONTROL].alone.behaviour));
+    return before > LOST_PARALLEL_SHARE &&
+           behaviour_parallel_share(&arms[ARM_CANDIDATE].alone.behaviour) < before / 3;
+}
+
 static bool works_in_parallel(const PairingChoice *choice) {
     bool is_row = choice->traits->timekeeping == TIMED_ON_OUR_CLOCK;
     int nearly_always = 0;
@@ -155,7 +165,7 @@ static bool works_in_parallel(const PairingChoice *choice) {
             return true;
         nearly_always += behaviour_parallel_share(&alone->behaviour) > ROW_PARALLEL_SHARE;
     }
-    return nearly_always == ARM_COUNT;
+    return nearly_always == ARM_COUNT || has_lost_parallelism(choice->arms);
 }
 
 static Pick pick_method(const PairingChoice *choice, const Trial *trial, Obstacle obstacle,

@@ -63,6 +63,16 @@ TEST(neither_one_wait_nor_a_collector_costs_a_row_its_cpu_time) {
     assert_int_equal(count_of(plain, 't') + count_of(plain, 's'), 0);
 }
 
+static void serial_on_a_busy_machine(const Trial *trial, TrialResult *result) {
+    result->usage[ARM_BASE].behaviour.parallel = result->usage[ARM_CONTROL].behaviour.parallel = 50;
+    if (trial->method.pairing == PAIRING_LOCKSTEP && trial->method.timing == TIMING_WALL)
+        fake_set_time(result, ARM_CANDIDATE, 0.04);
+}
+
+TEST(a_row_that_loses_its_threads_is_not_judged_on_cpu_time) {
+    expect_statuses(finish(fake_begin_rows("a"), serial_on_a_busy_machine), "bench/a regressed");
+}
+
 static void b_is_on_the_edge(const Trial *trial, TrialResult *result) {
     if (is_row(trial, "b"))
         fake_set_time(result, ARM_CANDIDATE, trial->number / 3 % 2 ? 0.02 : 0.0215);
@@ -209,6 +219,7 @@ TEST(a_failure_of_the_benchmark_is_told_once) {
 
 RUN_TESTS(CASE(a_red_suite_does_not_wait_for_a_row_on_the_edge), CASE(each_row_has_its_own_pairing),
           CASE(neither_one_wait_nor_a_collector_costs_a_row_its_cpu_time),
+          CASE(a_row_that_loses_its_threads_is_not_judged_on_cpu_time),
           CASE(rows_take_turns_and_only_an_open_one_goes_on),
           CASE(the_risk_of_a_false_red_is_shared_by_all_rows), CASE(jobs_change_no_rows_trials),
           CASE(fail_fast_follows_the_first_row_that_looks_red_and_gives_no_green),
