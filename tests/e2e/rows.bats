@@ -73,5 +73,5 @@ expect_the_usual_rows() {
     commit
     gate run --all --base HEAD
     expect_status 0
-    expect_output 'with `harness: go` it may be measured row by row'
+    expect_output "with \`harness: go\` it may be measured row by row"
 }
