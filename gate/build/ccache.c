@@ -11,21 +11,32 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// GCC marks each use of a system header's macro in preprocessed text, and ccache looks at a file
-// for each mark, which under tracing can take minutes. Clang makes no marks and refuses the option.
+// Each look at a file stops a traced build, and ccache looks at one for each line marker in
+// preprocessed text. So GCC is told not to mark the uses of a system header's macros, nor to
+// resolve the headers' links (Clang does neither, and refuses the options), and the markers of
+// system headers are turned into text that is only hashed. The text is never compiled.
+//
+// With `sorts`, the script fails for a file that asks for its own path. ccache then compiles that
+// as it was given, with no path rewritten, and does not keep it.
 #define PREPROCESSOR "perfgate-preprocess"
-static const char preprocessor[] = "#!/bin/sh\n\"$@\" -ftrack-macro-expansion=0 || exec \"$@\"\n";
-
-// This one also fails for a file that asks for its own path. ccache then compiles that as it was
-// given, with no path rewritten, and does not keep it.
-static const char sorting_preprocessor[] =
-    "#!/bin/sh\n"
-    "text=$(mktemp) || exit; trap 'rm -f \"$text\"' EXIT; named=$text last=\n"
-    "for word; do [ \"$last\" = -o ] && named=$word; last=$word; done\n"
-    "set -- \"$@\" -w -D__FILE__=perfgate_own_path -D__BASE_FILE__=perfgate_own_path\n"
-    "\"$@\" -ftrack-macro-expansion=0 >\"$text\" || \"$@\" >\"$text\" || exit\n"
-    "grep -qaF -e perfgate_own_path -e __builtin_FILE -e __builtin_source_location \"$named\"\n"
-    "[ $? = 1 ] && cat \"$text\"\n";
+static const char *preprocessor_script(Arena *arena, bool sorts) {
+    static const char renames[] =
+        "set -- \"$@\" -w -D__FILE__=perfgate_own_path -D__BASE_FILE__=perfgate_own_path\n";
+    static const char refuses[] =
+        "grep -qaF -e perfgate_own_path -e __builtin_FILE -e __builtin_source_location \"$named\"\n"
+        "[ $? = 1 ] || exit\n";
+    return text_format(
+        arena,
+        "#!/bin/sh\n"
+        "text=$(mktemp) || exit; trap 'rm -f \"$text\"' EXIT; named=$text last=\n"
+        "for word; do [ \"$last\" = -o ] && named=$word; last=$word; done\n"
+        "%s"
+        "\"$@\" -ftrack-macro-expansion=0 -fno-canonical-system-headers >\"$text\" ||\n"
+        "  \"$@\" >\"$text\" || exit\n"
+        "%s"
+        "LC_ALL=C sed -i 's|^#\\( [0-9]* \"/usr/\\)|#perfgate\\1|' \"$named\" && cat \"$text\"\n",
+        sorts ? renames : "", sorts ? refuses : "");
+}
 
 static bool holds(Bytes text, const char *word) {
     return memmem(text.data, text.size, word, strlen(word)) != NULL;
@@ -106,7 +117,7 @@ void ccache_enter(Arena *arena, Ccache *ccache, Strings *environment) {
     if (!ccache->links.count)
         return;
     const char *script = text_format(arena, "%s/compilers/" PREPROCESSOR, ccache->folder);
-    const char *text = ccache->sorts ? sorting_preprocessor : preprocessor;
+    const char *text = preprocessor_script(arena, ccache->sorts);
     bool has_script =
         file_write(script, text, strlen(text), &(Error){0}) && chmod(script, S_IRWXU) == 0;
     const char *assembler = find_program(arena, path, "as");

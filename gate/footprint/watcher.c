@@ -1,5 +1,6 @@
 #include "footprint/watcher.h"
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "footprint/tracee.h"
 #include "proc/virtual_clock.h"
@@ -16,6 +17,12 @@
 // A file that is opened more often is not merely being loaded.
 #define COUNTED_READS 1000
 #define LINK_LIMIT 40
+#define AWAKE_SECONDS 100e-6
+#define MOST_SKIPS 63
+
+typedef struct {
+    unsigned skips, skips_left;
+} Vigil;
 
 void watcher_note(Watcher *watcher, Record record) {
     bool counted = record.kind == RECORD_READ || record.kind == RECORD_LOAD;
@@ -195,10 +202,33 @@ static void resume(Watcher *watcher, pid_t thread, int status) {
     ptrace(PTRACE_CONT, thread, NULL, (void *)(intptr_t)signal);
 }
 
+// Stops come in bursts, and to wake a virtual processor costs more than the work of a stop. So the
+// watcher stays awake for a moment. Each time that no stop comes in it, as where the traced program
+// needs this processor, it sleeps through twice as many stops before it tries again.
+static pid_t next_stop(Vigil *vigil, int *status) {
+    if (vigil->skips_left) {
+        vigil->skips_left--;
+        return waitpid(-1, status, __WALL);
+    }
+    pid_t thread = waitpid(-1, status, __WALL | WNOHANG);
+    if (thread)
+        return thread;
+    for (double until = clock_now() + AWAKE_SECONDS; clock_now() < until;) {
+        thread = waitpid(-1, status, __WALL | WNOHANG);
+        if (thread) {
+            vigil->skips /= 2;
+            return thread;
+        }
+    }
+    vigil->skips_left = vigil->skips;
+    vigil->skips = vigil->skips < MOST_SKIPS ? 2 * vigil->skips + 1 : vigil->skips;
+    return waitpid(-1, status, __WALL);
+}
+
 void watcher_follow(Watcher *watcher) {
-    for (;;) {
+    for (Vigil vigil = {0};;) {
         int status;
-        pid_t thread = waitpid(-1, &status, __WALL);
+        pid_t thread = next_stop(&vigil, &status);
         if (thread < 0 && errno != EINTR)
             return;
         if (thread > 0 && WIFSTOPPED(status))

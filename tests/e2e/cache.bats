@@ -116,10 +116,11 @@ compiled() {
 }
 
 # bats test_tags=slow
-@test "ccache is not given a line marker for each use of a system macro" {
+@test "ccache is given no line marker for a system header, nor one for each use of its macros" {
     command -v ccache || skip 'needs ccache'
     write table.c '#include <stdint.h>' "int table[] = {$(printf 'UINT16_MAX, %.0s' {1..300})};"
-    project '$CCACHE_PREFIX_CPP cc -E table.c | grep -c "^# .*table.c" >markers; echo $(($(cat markers) < 50 ? 5 : 6)) >built'
+    project '$CCACHE_PREFIX_CPP cc -E table.c >text; grep -q stdint.h text && ! grep "^# [0-9]* ./usr/" text &&
+        echo $(($(grep -c "^# .*table.c" text) < 50 ? 5 : 6)) >built'
     expect_run false 5
 }
 
