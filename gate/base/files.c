@@ -183,6 +183,13 @@ char *path_absolute(Arena *arena, const char *path) {
     return absolute;
 }
 
+const char *path_within(const char *path, const char *folder) {
+    size_t length = strlen(folder);
+    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
+        return NULL;
+    return path[length] ? path + length + 1 : ".";
+}
+
 const char *path_base_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

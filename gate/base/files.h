@@ -41,6 +41,8 @@ NEVER_NULL char *path_join(Arena *arena, const char *folder, const char *name);
 NEVER_NULL char *path_parent(Arena *arena, const char *path);
 NEVER_NULL char *path_absolute(Arena *arena, const char *path);
 const char *path_base_name(const char *path);
+// What follows `folder` in `path`, or "." for the folder itself; NULL for a path outside it.
+const char *path_within(const char *path, const char *folder);
 
 // Makes the folder and any missing parents.
 MUST_CHECK bool folder_make(const char *path, Error *error);

@@ -70,13 +70,6 @@ bool journal_read(Arena *arena, const Recording *recording, Records *records) {
     return true;
 }
 
-const char *path_within(const char *path, const char *folder) {
-    size_t length = strlen(folder);
-    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
-        return NULL;
-    return path[length] ? path + length + 1 : ".";
-}
-
 const char *own_name(Arena *arena, const Recording *recording, const char *path) {
     const char *name = path_within(path, recording->own_folders.items[0]);
     if (name)

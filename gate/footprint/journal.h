@@ -46,9 +46,6 @@ int journal_open(const Recording *recording);
 MUST_CHECK bool journal_write(int journal, Record record);
 MUST_CHECK bool journal_read(Arena *arena, const Recording *recording, Records *records);
 
-// What follows `folder` in `path`, or "." for the folder itself; NULL for a path outside it.
-const char *path_within(const char *path, const char *folder);
-
 // The part of an absolute path that names it in any arm; NULL outside the arm's own folders.
 const char *own_name(Arena *arena, const Recording *recording, const char *path);
 bool is_own_path(const Recording *recording, const char *path);

@@ -255,3 +255,10 @@ void result_conclude(Arena *arena, Result *result) {
     }
     result->summary = text_format(arena, "%s%s", result->summary, list_moved(arena, result));
 }
+
+bool benchmarks_have_red(const BenchmarkResults *benchmarks) {
+    VEC_EACH (benchmark, benchmarks)
+        if (benchmark->verdict == VERDICT_RED)
+            return true;
+    return false;
+}

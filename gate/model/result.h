@@ -152,6 +152,8 @@ MetricResult metric_result_blank(const char *name, const char *unit);
 // The candidate is derived from the other two or, where a limit bounds it, the base is.
 void benchmarks_reconcile(BenchmarkResults *benchmarks);
 
+bool benchmarks_have_red(const BenchmarkResults *benchmarks);
+
 // The gated metric that decided the benchmark's status, else its first; NULL when it has none.
 const MetricResult *benchmark_deciding_metric(const BenchmarkResult *benchmark);
 

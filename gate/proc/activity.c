@@ -36,6 +36,7 @@ ThreadSample activity_sample(const Descendants *tree, pid_t group) {
             if (stat.state == 'R' && sched_getaffinity(*thread, sizeof allowed, &allowed) == 0)
                 CPU_OR(&usable, &usable, &allowed);
         }
+        look.ready += (int)runnable.count;
         look.runnable += count_at_work(process->pid, &runnable);
     }
     arena_free(&arena);
@@ -49,6 +50,7 @@ void behaviour_add_sample(Behaviour *behaviour, ThreadSample look, size_t weight
     behaviour->samples += weight;
     behaviour->waiting += look.runnable == 0 ? weight : 0;
     behaviour->parallel += look.runnable > 1 ? weight : 0;
+    behaviour->together += look.ready > 1 ? weight : 0;
     behaviour->at_work +=
         (size_t)(look.runnable < look.cores ? look.runnable : look.cores) * weight;
     behaviour->escaped |= look.escaped;
@@ -58,6 +60,7 @@ void behaviour_merge(Behaviour *into, const Behaviour *from) {
     into->samples += from->samples;
     into->waiting += from->waiting;
     into->parallel += from->parallel;
+    into->together += from->together;
     into->at_work += from->at_work;
     into->escaped |= from->escaped;
 }
@@ -68,6 +71,10 @@ double behaviour_waiting_share(const Behaviour *behaviour) {
 
 double behaviour_parallel_share(const Behaviour *behaviour) {
     return behaviour->samples ? (double)behaviour->parallel / (double)behaviour->samples : 0;
+}
+
+double behaviour_together_share(const Behaviour *behaviour) {
+    return behaviour->samples ? (double)behaviour->together / (double)behaviour->samples : 0;
 }
 
 double behaviour_time_alone(const Behaviour *behaviour, double wall, double cpu) {

@@ -9,12 +9,14 @@ typedef struct {
     size_t samples;
     size_t waiting;  // looks that found no thread ready to run
     size_t parallel; // looks that found several
+    size_t together; // the same, counting threads that have yet to do any work
     size_t at_work;  // over all looks, the threads that could have run at once
     bool escaped;    // a process had left the program's process group
 } Behaviour;
 
 typedef struct {
     int live, runnable;
+    int ready; // the runnable ones, and those beside them that have hardly run
     int cores; // that the runnable threads may use between them
     bool escaped;
 } ThreadSample;
@@ -29,6 +31,7 @@ void behaviour_merge(Behaviour *into, const Behaviour *from);
 // These return a share of all looks, from 0 to 1.
 double behaviour_waiting_share(const Behaviour *behaviour);
 double behaviour_parallel_share(const Behaviour *behaviour);
+double behaviour_together_share(const Behaviour *behaviour);
 
 // Returns how long a run that was observed alone would have taken with no other program beside it.
 double behaviour_time_alone(const Behaviour *behaviour, double wall, double cpu);

@@ -60,10 +60,7 @@ RoundsRequest gate_rounds_request(Gate *gate, const PlanItem *item) {
 }
 
 static bool ends_early(const Gate *gate) {
-    VEC_EACH (result, &gate->record->result.benchmarks)
-        if (gate->fail_fast && result->verdict == VERDICT_RED)
-            return true;
-    return false;
+    return gate->fail_fast && benchmarks_have_red(&gate->record->result.benchmarks);
 }
 
 static bool measure_benchmark(Gate *gate, const PlanItem *item, Error *error) {

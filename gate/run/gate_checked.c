@@ -95,9 +95,7 @@ bool checked_sweep(Gate *gate, Suites *suites, Error *error) {
 }
 
 static bool has_red(const Result *result) {
-    bool red = false;
-    VEC_EACH (benchmark, &result->benchmarks)
-        red |= benchmark->verdict == VERDICT_RED;
+    bool red = benchmarks_have_red(&result->benchmarks);
     VEC_EACH (suite, &result->suites)
         red |= suite->red;
     return red;

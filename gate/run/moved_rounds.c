@@ -2,13 +2,6 @@
 
 #include "run/layouts.h"
 
-static bool has_red(BenchmarkResults results) {
-    VEC_EACH (result, &results)
-        if (result->verdict == VERDICT_RED)
-            return true;
-    return false;
-}
-
 static bool clear(MovedCode moved, BenchmarkResults results, const RoundsRequest *request,
                   Error *error) {
     moved.results = results;
@@ -53,7 +46,7 @@ bool moved_rounds_run(Gate *gate, const PlanItem *item, const RoundsRequest *req
         return false;
     BenchmarkResults own = {all->items + first, all->count - first, 0};
     MovedCode moved = {gate->arena, gate->plan, item, &gate->arms, gate->deadline, own};
-    bool had_red = has_red(own);
+    bool had_red = benchmarks_have_red(&own);
     return clear(moved, own, request, error) &&
-           (!had_red || has_red(own) || finish_open_rows(moved, *request, error));
+           (!had_red || benchmarks_have_red(&own) || finish_open_rows(moved, *request, error));
 }

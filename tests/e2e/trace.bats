@@ -193,13 +193,13 @@ END
 @test "Rust: the line of a panic selects nothing, but a number beside a file's name does" {
     need_rust
     write main.rs 'use std::hint::black_box;' 'fn main() {' '    let list = black_box(vec![1, 2]);' \
-        '    let limits = black_box(&("limits.rs", 10u64));' \
+        '    let limits = black_box(&("main.rs", 3u32, 4u32));' \
         '    println!("{} {}", list[black_box(1)], limits.1);' '}'
     policy 'build: rustc -O main.rs' <<<'  tool: {run: ./main}'
     commit
-    edit main.rs '1i // A comment.'
+    edit main.rs '5i // A comment.'
     expect_selected ''
-    edit main.rs 's/10u64/11u64/'
+    edit main.rs 's/3u32/4u32/'
     expect_selected tool
 }
 

@@ -9,7 +9,6 @@
 // How far a constant is followed through those that start inside it.
 #define OVERLAP_LIMIT 4096
 #define NESTING_LIMIT 200
-enum { RUST_LOCATION_SIZE = 24, LONGEST_RUST_LINE = 1000 };
 
 static uint64_t smaller(uint64_t left, uint64_t right) {
     return left < right ? left : right;
@@ -159,26 +158,6 @@ uint64_t elf_data_range(ElfData *data, const ElfSection *section, uint64_t addre
     return digest_content(digest, elf_bytes_at(section, address), end - address, data->own_folders);
 }
 
-// Rust's `Location` of a panic is a file's name, with its length, and then a line and a column.
-// Those two change with every edit above them, and take no time. Returns the name, or nothing.
-static Bytes file_of_rust_location(const ElfImage *image, const ElfSection *section,
-                                   const ElfConstant *constant) {
-    uint64_t address = constant->address;
-    const ElfPointer *name = elf_pointer_at(image, address);
-    if (!name || name->symbol || constant->size > RUST_LOCATION_SIZE ||
-        address + RUST_LOCATION_SIZE > section->address + section->size)
-        return (Bytes){0};
-    Cursor fields = {.bytes = elf_bytes_at(section, address + 8), .size = RUST_LOCATION_SIZE - 8};
-    uint64_t length = cursor_little(&fields, 8), line = cursor_little(&fields, 4),
-             column = cursor_little(&fields, 4);
-    const ElfSection *texts = elf_section_at(image, name->target);
-    if (!line || !column || column > LONGEST_RUST_LINE || length < strlen(".rs") || !texts ||
-        !texts->bytes || length > texts->address + texts->size - name->target)
-        return (Bytes){0};
-    Bytes file = {(char *)elf_bytes_at(texts, name->target), length};
-    return memcmp(file.data + length - strlen(".rs"), ".rs", strlen(".rs")) ? (Bytes){0} : file;
-}
-
 static uint64_t digest_constant(ElfData *data, const ElfSection *section, ElfConstant *constant) {
     if (constant->state == DIGEST_DONE)
         return constant->digest;
@@ -188,14 +167,13 @@ static uint64_t digest_constant(ElfData *data, const ElfSection *section, ElfCon
     }
     constant->state = DIGEST_OPEN;
     uint64_t digest = HASH_START;
-    Bytes file = file_of_rust_location(data->image, section, constant);
     if (constant->shape == CONSTANT_JUMPS) {
         for (uint64_t at = 0; at + 4 <= constant->size; at += 4)
             digest = digest_number(
                 digest, elf_data_target(data, jump_target(section, constant->address, at)));
-    } else if (file.size) {
-        digest = digest_content(digest, file.data, file.size, data->own_folders);
-    } else {
+    } else if (!rust_location_digest(data->arena, &data->rust_sources, data->image,
+                                     data->own_folders, constant->address, constant->size,
+                                     &digest)) {
         digest = elf_data_range(data, section, constant->address, constant->size);
     }
     // The other members of its circle were digested without it.

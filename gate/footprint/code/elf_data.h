@@ -6,6 +6,7 @@
 #pragma once
 
 #include "footprint/code/elf_image.h"
+#include "footprint/code/rust_location.h"
 
 typedef struct {
     uint64_t address, size;
@@ -22,6 +23,7 @@ typedef struct {
     const ElfImage *image;
     const Strings *own_folders;
     VEC(ElfConstant) constants;
+    RustSources rust_sources;
     int depth;
     uint64_t circular; // the sum over constants that lead back to themselves
 } ElfData;

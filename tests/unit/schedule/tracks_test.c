@@ -69,7 +69,18 @@ static void serial_on_a_busy_machine(const Trial *trial, TrialResult *result) {
         fake_set_time(result, ARM_CANDIDATE, 0.04);
 }
 
+static void serial_where_no_processor_is_free(const Trial *trial, TrialResult *result) {
+    serial_on_a_busy_machine(trial, result);
+    EACH_ARM (arm) {
+        Behaviour *seen = &result->usage[arm].behaviour;
+        seen->together = seen->parallel;
+        seen->parallel = 0;
+    }
+}
+
 TEST(a_row_that_loses_its_threads_is_not_judged_on_cpu_time) {
+    expect_statuses(finish(fake_begin_rows("a"), serial_where_no_processor_is_free),
+                    "bench/a regressed");
     expect_statuses(finish(fake_begin_rows("a"), serial_on_a_busy_machine), "bench/a regressed");
 }
 
