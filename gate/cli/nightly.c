@@ -29,19 +29,22 @@ bool nightly_begin(Cli *cli, PlanOptions *options, Nightly *nightly, Error *erro
     if (!nightly->path)
         return !cli_flag(cli, "bisect-budget") ||
                FAIL(error, ERROR_USAGE, "--bisect-budget needs --history");
-    if (options->worktree || options->shard_count) {
+    if (options->worktree || options->shard_count || options->only.count) {
         error_set(error, ERROR_USAGE, "--history keeps whole runs of commits, so it takes no %s",
-                  options->worktree ? "--worktree" : "--shard");
-        return HINT(error, "leave one of them out; `perfgate history add` takes a merged run");
+                  options->worktree      ? "--worktree"
+                  : options->shard_count ? "--shard"
+                                         : "--only");
+        return HINT(error,
+                    "leave one of them out; `perfgate history add` takes any run, merged ones too");
     }
     SCOPED Arena scratch = {0};
     Database database;
-    Strings judged = {0};
+    Judged judged = {0};
     bool ok = cli_duration(cli, "bisect-budget", &nightly->bisect_seconds, error) &&
               database_open(&scratch, nightly->path, DATABASE_CREATE, &database, error) &&
               store_load_judged(cli->arena, &database, &judged, error) &&
               database_commit(&database, error);
-    nightly->begins = judged.count == 0;
+    nightly->begins = !judged.latest;
     if (!options->base && !options->target)
         options->judged = judged;
     nightly->options = *options;
@@ -164,6 +167,15 @@ static bool only_base_failed(const Result *result) {
     return failed;
 }
 
+// What such a row's commits did to its speed is judged once it runs again.
+static bool has_row_without_values(const Result *result) {
+    VEC_EACH (row, &result->benchmarks)
+        if (row->status == STATUS_FAILED || row->status == STATUS_STOPPED ||
+            benchmark_is_unmeasured(row))
+            return true;
+    return false;
+}
+
 static bool store_night(const Nightly *nightly, Database *database, const Plan *plan,
                         const Result *result, Error *error) {
     Arena *arena = database->arena;
@@ -174,7 +186,9 @@ static bool store_night(const Nightly *nightly, Database *database, const Plan *
     // build gets a second night, as it may have failed by chance.
     bool base_is_broken =
         nightly->measured ? only_base_failed(result) : nightly->base_unbuilt && attempts > 0;
-    bool settled = !plan->nothing_new && (result->verdict != VERDICT_NONE || base_is_broken);
+    bool settled =
+        !plan->nothing_new &&
+        (base_is_broken || (result->verdict != VERDICT_NONE && !has_row_without_values(result)));
     Result night = *result;
     if (!nightly->measured)
         night.benchmarks.count = 0;

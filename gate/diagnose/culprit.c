@@ -60,7 +60,7 @@ static bool bisect_range(Arena *arena, const CulpritSearch *search, const Slowdo
     options.base = slowdown->from;
     options.candidate = slowdown->to;
     options.target = NULL;
-    options.judged = (Strings){0};
+    options.judged = (Judged){0};
     options.gating = false;
     Plan plan;
     BisectRequest request = {.plan = &plan,

@@ -108,7 +108,9 @@ bool reported_record(Database *database, const History *history, const HistoryCh
 
 bool history_sees_step(const MetricResult *metric) {
     const double sign = metric->better == BETTER_HIGHER ? -1 : 1;
-    return (metric->status == STATUS_REGRESSED || metric->status == STATUS_ACCEPTED) &&
+    const bool is_small_step = metric->is_intended && sign * metric->change > metric->threshold / 2;
+    return (metric->status == STATUS_REGRESSED || metric->status == STATUS_ACCEPTED ||
+            is_small_step) &&
            sign * (metric->candidate - metric->base) > 0 && !(sign * metric->interval[0] <= 0) &&
            !(sign * metric->interval[1] <= 0);
 }

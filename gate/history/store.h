@@ -3,6 +3,7 @@
 
 #include "history/database.h"
 #include "history/history.h"
+#include "model/judged.h"
 #include "model/result.h"
 
 typedef enum {
@@ -28,8 +29,8 @@ MUST_CHECK bool store_add_cause(Database *database, const HistoryCause *cause, E
 MUST_CHECK bool store_load_commits(Arena *arena, Database *database, History *history,
                                    Error *error);
 
-// Appends the candidates of the settled runs, the newest first.
-MUST_CHECK bool store_load_judged(Arena *arena, Database *database, Strings *commits, Error *error);
+// The bases are the candidates of the settled runs, the newest first, or else the first run's base.
+MUST_CHECK bool store_load_judged(Arena *arena, Database *database, Judged *judged, Error *error);
 
 // Counts the runs against this base that had no verdict.
 MUST_CHECK bool store_count_attempts(Database *database, const char *base, int64_t *count,

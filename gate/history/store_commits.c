@@ -61,13 +61,22 @@ const HistoryCommit *history_cause(Arena *arena, const History *history, const c
                      : NULL;
 }
 
-bool store_load_judged(Arena *arena, Database *database, Strings *commits, Error *error) {
+bool store_load_judged(Arena *arena, Database *database, Judged *judged, Error *error) {
     History history;
     if (!store_load_runs(arena, database, &history, error))
         return false;
-    for (size_t i = history.runs.count; i-- > 0;)
-        if (history.runs.items[i].settled && history.runs.items[i].candidate)
-            VEC_PUSH(arena, commits, history.runs.items[i].candidate);
+    for (size_t i = history.runs.count; i-- > 0;) {
+        const HistoryRun *run = &history.runs.items[i];
+        if (!run->candidate)
+            continue;
+        if (!judged->latest && !text_equal(run->verdict, verdict_names[VERDICT_NONE]))
+            judged->latest = run->candidate;
+        if (run->settled)
+            VEC_PUSH(arena, &judged->bases, run->candidate);
+    }
+    const HistoryRun *first = history.runs.items;
+    if (!judged->bases.count && history.runs.count && first->candidate && first->base)
+        VEC_PUSH(arena, &judged->bases, first->base);
     return true;
 }
 

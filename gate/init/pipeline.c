@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/embed.h"
 #include "base/files.h"
+#include "base/yaml_json.h"
 #include "init/toolchain.h"
 
 #include <ctype.h>
@@ -116,6 +117,21 @@ static const char *gitlab_job_text(Arena *arena, const char *own, PipelineFile *
     return gitlab_branch_recipe;
 }
 
+// Returns the project's last stage, quoted, or NULL if it has `test`, which is a job's default. A
+// pipeline that had only a job in `.post` would not run.
+static const char *gitlab_stage(Arena *arena, const char *own) {
+    cJSON *document;
+    const cJSON *stage, *last = NULL;
+    if (!yaml_parse_as_json(arena, (Bytes){(char *)own, strlen(own)}, &document, &(Error){0}))
+        return NULL;
+    cJSON_ArrayForEach (stage, json_get(document, "stages")) {
+        if (text_equal(stage->valuestring, "test"))
+            return NULL;
+        last = stage->valuestring && *stage->valuestring != '.' ? stage : last;
+    }
+    return last ? text_trim(json_print(arena, last, false)) : NULL;
+}
+
 // A pipeline that is there already is the user's own: the job goes in a file for it to include.
 static void make_gitlab_file(const Survey *survey, Source source, PipelineFile *file) {
     Arena *arena = survey->arena;
@@ -128,9 +144,9 @@ static void make_gitlab_file(const Survey *survey, Source source, PipelineFile *
         VEC_PUSH(arena, &file->steps,
                  "Add `local: " GITLAB_OWN_FILE "` under `include` in " GITLAB_MAIN_FILE ".");
     const char *setup = gitlab_setup_text(survey, source);
-    // A job's default stage is `test`, and `.post` is the one that every pipeline has.
-    if (matches(own, "^stages:") && !matches(own, "^stages:.*[[, '\"]test[],'\" ]|^ *- test *$"))
-        setup = insert_lines(arena, setup, "  variables:", "stage: .post");
+    const char *stage = gitlab_stage(arena, own);
+    if (stage)
+        setup = insert_lines(arena, setup, "  variables:", text_format(arena, "stage: %s", stage));
     file->text = text_format(arena, "%s\n%s", setup, gitlab_job_text(arena, own, file));
     VEC_PUSH(arena, &file->steps,
              "Add a masked variable GITLAB_TOKEN, for the status and the comment.");

@@ -4,6 +4,7 @@
 #include "base/files.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define CACHE "$CI_PROJECT_DIR/.perfgate/cache/"
@@ -16,6 +17,7 @@
     "    cache: " cache "\n"
 
 // In `github`, {manifest} is the file that was found and {folder} its folder, with a slash.
+// {python-version} and {node-version} are the lines that choose one.
 typedef struct {
     const char *manifests;
     const char *github;
@@ -23,6 +25,8 @@ typedef struct {
     const char *need; // a command and its Debian packages, for a job that has another image
     const char *variables;
     void (*add_commands)(const Survey *survey, const char *folder, Strings *commands);
+    // Returns the version that the project asks for, or NULL. It is the image's tag.
+    const char *(*find_version)(const Survey *survey, const char *folder);
 } Toolchain;
 
 static bool has(const Survey *survey, const char *folder, const char *name) {
@@ -62,7 +66,54 @@ static void add_python_packages(const Survey *survey, const char *folder, String
     if (has(survey, folder, "setup.py") || strstr(manifest, "[project]") ||
         strstr(manifest, "[build-system]"))
         buffer_format(&line, " ./%s", folder);
+    const char *groups = strstr(manifest, "[dependency-groups]");
+    const char *dev = groups ? strstr(groups, "\ndev =") : NULL,
+               *next = groups ? strstr(groups, "\n[") : NULL;
+    if (dev && (!next || dev < next)) {
+        VEC_PUSH(arena, commands, "python3 -m pip install 'pip>=25.1'");
+        buffer_format(&line, " --group %s:dev", path_in(arena, folder, "pyproject.toml"));
+    }
     VEC_PUSH(arena, commands, buffer_text(&line));
+}
+
+// The number that starts a file such as .nvmrc, or NULL.
+static const char *pinned_version(const Survey *survey, const char *folder, const char *name) {
+    Arena *arena = survey->arena;
+    const char *text =
+        file_read_source(arena, path_join(arena, survey->root, path_in(arena, folder, name)), KIB);
+    if (!text)
+        return NULL;
+    text += strspn(text, " \nv");
+    size_t length = strspn(text, "0123456789.");
+    return length && text[length - 1] != '.' && strchr(" \r\n", text[length])
+               ? text_slice(arena, text, length)
+               : NULL;
+}
+
+static const char *node_version(const Survey *survey, const char *folder) {
+    const char *version = pinned_version(survey, folder, ".nvmrc");
+    return version ? version : pinned_version(survey, folder, ".node-version");
+}
+
+// The pinned one, or the newest that `requires-python` allows, if that has an upper bound.
+static const char *python_version(const Survey *survey, const char *folder) {
+    Arena *arena = survey->arena;
+    const char *pinned = pinned_version(survey, folder, ".python-version");
+    const char *line = strstr(survey_read(arena, survey, path_in(arena, folder, "pyproject.toml")),
+                              "\nrequires-python");
+    if (pinned || !line)
+        return pinned;
+    line = text_replace(arena, text_slice(arena, line, 1 + strcspn(line + 1, "\n")), " ", "");
+    static const char *const bounds[] = {"<3.", "<=3.", "==3.", "~=3."};
+    for (size_t i = 0; i < COUNT_OF(bounds); i++) {
+        const char *bound = strstr(line, bounds[i]);
+        char *rest = NULL;
+        long minor = bound ? strtol(bound + strlen(bounds[i]), &rest, 10) : 0;
+        // ~=3.11 allows every later Python 3, and ~=3.11.0 none.
+        if (minor > 0 && (*bounds[i] != '~' || *rest == '.'))
+            return text_format(arena, "3.%ld", i == 0 ? minor - 1 : minor);
+    }
+    return NULL;
 }
 
 static const Toolchain toolchains[] = {
@@ -80,17 +131,19 @@ static const Toolchain toolchains[] = {
     {"build.gradle build.gradle.kts settings.gradle settings.gradle.kts", JAVA("gradle"),
      "gradle:jdk21", "javac default-jdk-headless", "GRADLE_USER_HOME: " CACHE "gradle\n"},
     {"pyproject.toml setup.py requirements.txt",
-     "- uses: actions/setup-python@v7\n  with:\n    python-version: 3.x\n    cache: pip\n"
+     "- uses: actions/setup-python@v7\n  with:\n    {python-version}\n    cache: pip\n"
      "    cache-dependency-path: {manifest}\n",
      "python:3", "pip3 python3-pip python3-dev",
-     "PIP_CACHE_DIR: " CACHE "pip\nPIP_BREAK_SYSTEM_PACKAGES: \"1\"\n", add_python_packages},
+     "PIP_CACHE_DIR: " CACHE "pip\nPIP_BREAK_SYSTEM_PACKAGES: \"1\"\n", add_python_packages,
+     python_version},
     {"package.json",
      "- uses: actions/setup-node@v7\n  with:\n    {node-version}\n"
      "    package-manager-cache: false\n" GITHUB_CACHE(
          "node", "      ~/.npm\n      ~/.cache/yarn\n      ~/.local/share/pnpm/store\n",
          "'{folder}package.json', '{folder}*lock*'"),
      "node:lts", "npm nodejs npm",
-     "npm_config_cache: " CACHE "npm\nYARN_CACHE_FOLDER: " CACHE "yarn\n", add_package_manager},
+     "npm_config_cache: " CACHE "npm\nYARN_CACHE_FOLDER: " CACHE "yarn\n", add_package_manager,
+     node_version},
     {"CMakeLists.txt", APT("ccache"), NULL, "cmake cmake build-essential ccache", ""},
     {"meson.build", APT("meson ccache"), NULL, "meson meson build-essential ccache", ""},
     {"Makefile makefile GNUmakefile", "", NULL, "g++ build-essential ccache", ""},
@@ -114,13 +167,16 @@ static const char *find_manifest(const Survey *survey, const Toolchain *toolchai
 }
 
 static const char *github_steps(const Survey *survey, const Toolchain *toolchain,
-                                const char *manifest) {
+                                const char *manifest, const char *version) {
     Arena *arena = survey->arena;
     const char *folder = folder_of(arena, manifest);
     const char *steps =
         text_replace(arena, toolchain->github, "{node-version}",
                      has(survey, folder, ".nvmrc") ? "node-version-file: {folder}.nvmrc"
-                                                   : "node-version: lts/*");
+                     : version ? text_format(arena, "node-version: \"%s\"", version)
+                               : "node-version: lts/*");
+    steps = text_replace(arena, steps, "{python-version}",
+                         text_format(arena, "python-version: \"%s\"", version ? version : "3.x"));
     steps = text_replace(arena, steps, "{manifest}", manifest);
     return text_replace(arena, steps, "{folder}", *folder ? text_format(arena, "%s/", folder) : "");
 }
@@ -135,10 +191,16 @@ JobSetup toolchain_setup(const Survey *survey) {
         const char *manifest = find_manifest(survey, toolchain, i < COUNT_OF(toolchains));
         if (!manifest)
             continue;
-        buffer_add(&steps, github_steps(survey, toolchain, manifest));
+        const char *version = toolchain->find_version
+                                  ? toolchain->find_version(survey, folder_of(arena, manifest))
+                                  : NULL;
+        buffer_add(&steps, github_steps(survey, toolchain, manifest, version));
         buffer_add(&variables, toolchain->variables);
         if (!setup.image && toolchain->image)
-            setup.image = toolchain->image;
+            setup.image = version
+                              ? text_format(arena, "%.*s:%s", (int)strcspn(toolchain->image, ":"),
+                                            toolchain->image, version)
+                              : toolchain->image;
         else
             VEC_PUSH(arena, &setup.gitlab_commands, text_format(arena, "need %s", toolchain->need));
         size_t common = setup.gitlab_commands.count;

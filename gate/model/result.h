@@ -37,6 +37,7 @@ typedef struct {
     Better better;
     bool direction_unknown; // `better` is only assumed; not stored
     bool gated;
+    bool is_intended; // an acceptance covers the change, be it red or not; not stored
     Status status;
     const char *reason; // NULL when the status says it all
     double base, candidate;

@@ -10,7 +10,7 @@ bool plan_find_history_base(Planning *planning, Error *error) {
     Plan *plan = planning->plan;
     const char *candidate = plan->candidate.commit;
     ChosenCommit *base = &planning->history_base;
-    const Strings *judged = &planning->options->judged;
+    const Strings *judged = &planning->options->judged.bases;
     VEC_EACH (commit, judged) {
         // In a whole clone, a missing commit is one that a forced push took away.
         if (repo_is_shallow(plan->repo) &&
@@ -34,7 +34,8 @@ bool plan_find_history_base(Planning *planning, Error *error) {
     MergeBase shared;
     if (!repo_merge_base(arena, plan->repo, candidate, base->commit, &shared, error))
         return false;
-    plan->nothing_new = text_equal(shared.commit, candidate);
+    plan->nothing_new = text_equal(shared.commit, candidate) ||
+                        text_equal(planning->options->judged.latest, candidate);
     if (plan->nothing_new)
         *base = (ChosenCommit){candidate, "the candidate itself, which the history has judged"};
     return true;

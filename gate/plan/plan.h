@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/event.h"
+#include "model/judged.h"
 #include "model/result.h"
 
 typedef struct {
@@ -12,7 +13,7 @@ typedef struct {
 
 typedef struct {
     const char *base, *target, *candidate;
-    Strings judged; // a history's commits, newest first, which give the base before the policy does
+    Judged judged; // a history's commits give the base before the policy does
     bool worktree;
     const char *policy_path;
     bool policy_from_base;

@@ -180,12 +180,13 @@ static void add_status(const Writer *writer, const Remark *remark) {
     Buffer *out = writer->out;
     const BenchmarkResult *row = remark->row;
     bool has_more = row->explanation || row->findings.count || row->log;
-    if (remark->is_rest ||
+    const char *text = remark_repeats_table(remark) ? NULL : remark->text;
+    if (remark->is_rest || (!has_more && !text && !remark->advice) ||
         (!has_more && text_equal(remark->text, opening_sentence(&writer->overview))))
         return;
     markdown_format(out, "%s ", mark(benchmark_tone(row)));
     add_names(writer, remark);
-    markdown_format(out, "%s%s\n\n", remark->text ? ": " : "", brief(writer, remark->text));
+    markdown_format(out, "%s%s\n\n", text ? ": " : "", brief(writer, text));
     size_t before = out->size;
     if (remark->advice)
         markdown_format(out, "- **What to do:** %s\n", brief(writer, remark->advice));

@@ -54,6 +54,12 @@ static bool values_tell(const BenchmarkResult *row) {
             metric_worsening(metric, metric->change) > metric->threshold);
 }
 
+bool remark_repeats_table(const Remark *remark) {
+    const BenchmarkResult *row = remark->row;
+    return row->status == STATUS_REGRESSED && values_tell(row) &&
+           text_ends_with(or_empty(remark->text), "% threshold");
+}
+
 static void gather_status(Gathering *all, const BenchmarkResult *row) {
     bool is_fine = row->status == STATUS_OK || row->status == STATUS_IMPROVED;
     bool has_own = row->findings.count || row->explanation;
@@ -73,18 +79,19 @@ Remarks remarks_on_status(Arena *arena, const BenchmarkRefs *rows) {
     return all.remarks;
 }
 
+static const char *family_of(const BenchmarkResult *row) {
+    return row->parent ? row->parent : row->name;
+}
+
 Remarks remarks_on_warnings(Arena *arena, const BenchmarkRefs *rows) {
     Gathering all = {arena};
     VEC_EACH (row, rows)
         VEC_EACH (warning, &(*row)->warnings)
-            gather(&all, (*row)->name,
+            gather(&all,
+                   text_equal(warning->kind, "measured_whole") ? family_of(*row) : (*row)->name,
                    (Remark){*row, or_empty(warning->kind), warning->message, warning->remedy},
                    or_empty(warning->message), true);
     return all.remarks;
-}
-
-static const char *family_of(const BenchmarkResult *row) {
-    return row->parent ? row->parent : row->name;
 }
 
 Remarks remarks_on_selection(Arena *arena, const BenchmarkRefs *rows) {

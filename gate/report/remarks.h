@@ -28,6 +28,9 @@ Remarks remarks_on_pairing(Arena *arena, const BenchmarkRefs *rows);
 // Returns how many of the remark's names to write out. The others are counted.
 size_t remark_named(const Remark *remark);
 
+// Returns whether a remark on a status says only what a table with the allowance shows.
+bool remark_repeats_table(const Remark *remark);
+
 // Returns the finding's message, or NULL when the row's reason holds it already.
 const char *finding_news(const BenchmarkResult *row, const Finding *finding);
 

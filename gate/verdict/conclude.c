@@ -39,6 +39,8 @@ static MetricResult metric_result(Arena *arena, const RowTally *row, const Metri
                           .better = criteria->better,
                           .direction_unknown = metric->direction_unknown,
                           .gated = criteria->gated,
+                          .is_intended =
+                              row->acceptance && fabs(judgement->change) <= row->acceptance->up_to,
                           .status = judgement->status,
                           .reason = criteria->gated ? metric_reason(arena, row, metric) : NULL,
                           .base = judgement->base,

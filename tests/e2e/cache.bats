@@ -110,8 +110,8 @@ compiled() {
     expect_run false 5
     before=$(compiled)
     candidate five.c 'int five(void) { return 2 + 3; }'
-    candidate side later
-    expect_run false 5
+    gate run --json --base HEAD~
+    expect_status 0
     (($(compiled) == before + 1))
 }
 

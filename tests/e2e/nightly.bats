@@ -120,21 +120,39 @@ night() {
 @test "an accepted step is never red, and a search out of time gives the range" {
     commit && night 0
     takes 150 $'Slower\n\nPerf-Accept: bench 60% it checks more' && night 0
-    commit && night 0
+    for _ in 1 2 3 4 5; do commit && night 0; done
+    takes 156 $'A little slower\n\nPerf-Accept: bench 10% it checks more' && night 0
+    for _ in 1 2 3; do commit && night 0; done
     takes 300 && commit && night 1 --bisect-budget 1ns
     expect_json ".summary | contains(\"..$(git rev-parse HEAD | cut -c1-7)\") and (contains(\"from commit\") | not)"
 }
 
 @test "the history moves past a base that cannot run, or twice cannot be built" {
     commit && night 0
-    git rm -q figures.txt && commit && night 1
-    takes 100 && night 2
+    git rm -q figures.txt && commit
+    takes 100 && night 2 --base HEAD~
     commit && night 0
     touch broken && commit
     git rm -q broken && commit && night 2 --base HEAD~
     commit && night 2 --base HEAD~2
     commit && night 0
     expect_json ".base.commit == \"$(git rev-parse HEAD~)\""
+}
+
+@test "a slowdown is judged though it came while the benchmark failed, or after a broken first night" {
+    local first
+    first=$(git rev-parse HEAD)
+    touch broken && commit && night 2
+    git rm -q broken && takes 130 && commit && night 1
+    expect_json ".base.commit == \"$first\" and .warnings[0].kind == \"history_begins\""
+    git rm -q figures.txt && commit && night 1
+    night 0
+    expect_json '.benchmarks[0].status == "skipped"'
+    takes 200 && night 1
+    expect_json '.benchmarks[0].status == "regressed"'
+    commit && night 0
+    commit && night 2 --only bench
+    expect_stderr 'takes no --only'
 }
 
 @test "neither a job for an older commit nor a forced push takes the history back" {

@@ -209,6 +209,28 @@ expect_yaml() {
         (.variables | .CARGO_HOME and .PERFGATE_RELEASES == "https://forge.invalid/tools/perfgate/releases/download")'
 }
 
+@test "init's jobs get the versions and the dependencies that the project asks for" {
+    new_repository
+    expect_image() {
+        rm -f .gitlab-ci.yml
+        gate init --ci gitlab
+        expect_yaml .gitlab-ci.yml ".[\".perfgate\"].image == \"$1\""
+    }
+    write package.json '{}'
+    write .nvmrc v20.11.1
+    expect_image node:20.11.1
+    write .nvmrc lts/iron
+    expect_image node:lts
+    for each in '>=3.10, <3.13 3.12' '~=3.11.0 3.11' '~=3.11 3' '>=3.9,<4 3' '==3.10.* 3.10'; do
+        write pyproject.toml '[project]' "requires-python = \"${each% *}\"" '[dependency-groups]' 'dev = []'
+        expect_image "python:${each##* }"
+    done
+    write .python-version 3.11
+    gate init --ci github
+    expect_yaml .github/workflows/perfgate.yml 'any(.jobs.gate.steps[]; .with."python-version" == "3.11")'
+    expect_output '--group pyproject.toml:dev'
+}
+
 # with_pipeline FILTER LINE...: what init writes beside a pipeline of these lines.
 with_pipeline() {
     rm -rf .gitlab
@@ -223,6 +245,6 @@ with_pipeline() {
     with_pipeline ".workflow and $request" "tests: {script: make}"
     with_pipeline "(.workflow or $request) | not" "tests:" "  script: make" "  only: [branches]"
     with_pipeline "(.workflow | not) and $request" "tests:" "  script: make" "  only: [merge_requests]"
-    with_pipeline '.[".perfgate"].stage == ".post"' "stages: [build, unit-test]"
+    with_pipeline '.[".perfgate"].stage == "unit-test"' "stages: [build, unit-test]"
     with_pipeline '.[".perfgate"] | has("stage") | not' "stages:" "  - build" "  - test"
 }

@@ -64,7 +64,8 @@ assert sum(line.endswith('no verdict') for line in table) == 8"
         gate report "$RUNS/suite" --format "$format"
         expect_python "text = text.split('\nRed: ')[0]
 assert text.count('quieter machine') == 1
-for words in 'beyond the 5%', 'did not settle', 'rounds resolve': assert text.count(words) == 3
+assert text.count('beyond the 5%') == (3 if '$format' == 'text' else 0)
+for words in 'did not settle', 'rounds resolve': assert text.count(words) == 3
 assert len(re.findall('(?m)^Perf-Accept: go-csv/', text)) == 6"
     done
     expect_python "assert text.count('it waits (27 rows)') == text.count('selected:') == 1"
