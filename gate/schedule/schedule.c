@@ -148,7 +148,7 @@ static void take_red_despite_doubt(Schedule *schedule, Track *track, bool ended)
     if (!track->doubted || !all->ruled || track->tally.failure.happened)
         return;
     tally_judge(all, false);
-    if (!tally_has_regressed(all) || (tally_is_open(all) && !ended))
+    if (!tally_has_regressed(all) || (all->rounds < tally_required_rounds(all) && !ended))
         return;
     warnings_add(
         schedule->arena, &schedule->warnings,

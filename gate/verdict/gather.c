@@ -315,5 +315,8 @@ bool tally_add(Tally *tally, const Round *round, bool filtered, Error *error) {
     arena_free(&scratch);
     validity_add(tally->arena, &tally->validity, round);
     *(round->phase == PHASE_WITNESS ? &tally->validation_rounds : &tally->rounds) += 1;
+    VEC_EACH (row, &tally->rows)
+        row->emptied = !row->acceptance && row->rounds >= tally_required_rounds(tally) &&
+                       validity_find_shrunk(&tally->validity, row->row);
     return ok && (tally->ruled || make_stopping_rule(tally, filtered, error));
 }

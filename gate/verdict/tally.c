@@ -103,7 +103,7 @@ bool row_is_beyond_doubt(const RowTally *row) {
     VEC_EACH (metric, &row->metrics)
         if (is_red(metric) && metric->judgement.cause != CAUSE_LIMIT)
             return true;
-    return row->failure.happened;
+    return row->failure.happened || row->emptied;
 }
 
 void tally_restart(Tally *tally) {

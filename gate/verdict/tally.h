@@ -38,6 +38,7 @@ typedef struct {
     bool in_base, in_candidate;
     size_t rounds;
     bool closed;
+    bool emptied; // a response shrank in most of its required rounds, and nothing accepts that
     Failure failure;
 } RowTally;
 

@@ -71,16 +71,23 @@ static Objection background_objection(const Validity *validity) {
     return (Objection){0};
 }
 
-Objection validity_objection(Arena *arena, const Validity *validity, const char *row,
-                             const BenchmarkResult *result) {
+const ResponseTally *validity_find_shrunk(const Validity *validity, const char *row) {
     VEC_EACH (response, &validity->responses)
         if (text_equal(response->row, row) && is_usual(response->shrunk, response->rounds))
-            return (Objection){STATUS_DIFFERENT, VERDICT_RED,
-                               text_format(arena, "the response to %s shrank from %s to %s",
-                                           response->request,
-                                           quantity_format(arena, response->base, UNIT_BYTES),
-                                           quantity_format(arena, response->candidate, UNIT_BYTES)),
-                               "check that the candidate still gives the whole response"};
+            return response;
+    return NULL;
+}
+
+Objection validity_objection(Arena *arena, const Validity *validity, const char *row,
+                             const BenchmarkResult *result) {
+    const ResponseTally *response = validity_find_shrunk(validity, row);
+    if (response)
+        return (Objection){STATUS_DIFFERENT, VERDICT_RED,
+                           text_format(arena, "the response to %s shrank from %s to %s",
+                                       response->request,
+                                       quantity_format(arena, response->base, UNIT_BYTES),
+                                       quantity_format(arena, response->candidate, UNIT_BYTES)),
+                           "check that the candidate still gives the whole response"};
     Objection objection = background_objection(validity);
     if (objection.reason || result->status == STATUS_NEW)
         return result->status == STATUS_NEW ? (Objection){0} : objection;

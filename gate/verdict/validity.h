@@ -24,6 +24,9 @@ typedef struct {
 
 void validity_add(Arena *arena, Validity *validity, const Round *round);
 
+// Returns a request of the row whose response has shrunk in most rounds, or NULL.
+const ResponseTally *validity_find_shrunk(const Validity *validity, const char *row);
+
 // A reason to withhold a green. `reason` is NULL when there is none.
 typedef struct {
     Status status;

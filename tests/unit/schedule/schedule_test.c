@@ -307,6 +307,22 @@ TEST(rounds_in_doubt_give_no_green_but_can_give_red) {
     expect(KIND_SERVICE, late_and_slow, "wtttttttt", STATUS_REGRESSED, "");
 }
 
+static void scattered_and_empty(const Trial *trial, TrialResult *result) {
+    static ResponseSize sizes[ARM_COUNT];
+    scattered(trial, result);
+    result->round.doubt = trial->number % 2 ? "the generator fell behind" : NULL;
+    EACH_ARM (arm) {
+        sizes[arm] = (ResponseSize){"GET /", NULL, arm == ARM_CANDIDATE ? 0 : 100};
+        result->round.samples[arm].responses.items = &sizes[arm];
+        result->round.samples[arm].responses.count = 1;
+    }
+}
+
+TEST(an_emptied_response_is_red_without_waiting_for_latency_to_settle) {
+    shift = 0.04;
+    expect(KIND_SERVICE, scattered_and_empty, "wtttttttt", STATUS_DIFFERENT, "");
+}
+
 TEST(in_each_block_every_arm_takes_every_position) {
     for (int seed = 0; seed < 50; seed++)
         for (size_t block = 0; block < 10; block++) {
@@ -337,4 +353,5 @@ RUN_TESTS(CASE(a_busy_thread_takes_turns_on_cpu_time_between_two_validation_roun
           CASE(a_service_stops_when_more_rounds_could_only_confirm_a_green),
           CASE(a_service_learns_its_warm_up_and_goes_solo_when_the_arms_do_not_fit),
           CASE(rounds_in_doubt_give_no_green_but_can_give_red),
+          CASE(an_emptied_response_is_red_without_waiting_for_latency_to_settle),
           CASE(in_each_block_every_arm_takes_every_position))
