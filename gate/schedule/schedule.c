@@ -343,9 +343,11 @@ static bool advance(Schedule *schedule, Track *track, double now, Phase *phase) 
 static int measuring_effort(const Schedule *schedule, const Track *track, double now) {
     // A service's tail is resolved by longer rounds, and each round pays for starting servers.
     size_t multiples = track->tally.rounds / tally_required_rounds(&track->tally);
-    if (schedule->traits->idles && tally_needs_rounds(&track->tally) &&
-        now - schedule->began < schedule->terms.budget)
-        return (int)fmin(1 + 2 * (double)multiples, MOST_SERVICE_EFFORT);
+    size_t growth = tally_needs_rounds(&track->tally)                       ? 2
+                    : schedule->terms.benchmark->inconclusive == COLOUR_RED ? 1
+                                                                            : 0;
+    if (schedule->traits->idles && growth && now - schedule->began < schedule->terms.budget)
+        return (int)fmin((double)(1 + growth * multiples), MOST_SERVICE_EFFORT);
     size_t quarters = 4 * track->tally.rounds / tally_most_rounds(&track->tally);
     bool has_time = now - schedule->began < schedule->terms.budget / 2;
     return has_time && tally_needs_rounds(&track->tally) ? 1 + (int)quarters : 1;

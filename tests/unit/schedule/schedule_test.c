@@ -286,6 +286,7 @@ TEST(a_service_stops_when_more_rounds_could_only_confirm_a_green) {
     assert_int_equal(done->results.items->verdict, VERDICT_GREEN);
     next(KIND_SERVICE)->benchmark.inconclusive = COLOUR_RED;
     assert_true(finish(KIND_SERVICE, scattered)->rounds > 8);
+    assert_true(vec_last(&done->trials)->effort > 1);
     next(KIND_SERVICE);
     shift = 0.04;
     assert_true(finish(KIND_SERVICE, scattered)->rounds > 8);
