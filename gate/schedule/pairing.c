@@ -147,10 +147,11 @@ static bool is_waiter(const PairingChoice *choice, const ArmHistory *arm) {
 
 // On a busy machine threads gain nothing, but those that are ready together still show what the
 // base would gain on a free one.
-static bool has_lost(const ArmHistory *arms, double (*share)(const Behaviour *)) {
-    double before =
-        fmin(share(&arms[ARM_BASE].alone.behaviour), share(&arms[ARM_CONTROL].alone.behaviour));
-    return before > LOST_PARALLEL_SHARE && share(&arms[ARM_CANDIDATE].alone.behaviour) < before / 3;
+static bool has_lost_parallelism(const ArmHistory *arms) {
+    double before = fmin(behaviour_parallel_share(&arms[ARM_BASE].alone.behaviour),
+                         behaviour_parallel_share(&arms[ARM_CONTROL].alone.behaviour));
+    return before > LOST_PARALLEL_SHARE &&
+           behaviour_parallel_share(&arms[ARM_CANDIDATE].alone.behaviour) < before / 3;
 }
 
 static bool works_in_parallel(const PairingChoice *choice) {
@@ -159,13 +160,13 @@ static bool works_in_parallel(const PairingChoice *choice) {
     EACH_ARM (arm) {
         const RunUsage *alone = &choice->arms[arm].alone;
         if (is_row
-                ? alone->cpu > ROW_SPEED_UP * alone->wall
+                ? alone->cpu > ROW_SPEED_UP * alone->wall ||
+                      behaviour_together_share(&alone->behaviour) > LOST_PARALLEL_SHARE
                 : is_frequent(alone->behaviour.parallel, alone->behaviour.samples, PARALLEL_SHARE))
             return true;
         nearly_always += behaviour_parallel_share(&alone->behaviour) > ROW_PARALLEL_SHARE;
     }
-    return nearly_always == ARM_COUNT || has_lost(choice->arms, behaviour_parallel_share) ||
-           has_lost(choice->arms, behaviour_together_share);
+    return nearly_always == ARM_COUNT || has_lost_parallelism(choice->arms);
 }
 
 static Pick pick_method(const PairingChoice *choice, const Trial *trial, Obstacle obstacle,

@@ -333,6 +333,8 @@ static bool take_group(Session *session, Arena *scratch, Group *group, TrialResu
     EACH_ARM (arm) {
         Sample *sample = &result->round.samples[arm];
         result->usage[arm] = run.pass.usage[arm];
+        if (dialect->has_own_threads)
+            result->usage[arm].behaviour.together = 0;
         result->usage[arm].cpu /= fmax(trial->effort, 1);
         seconds[arm] = group->units[arm].seconds > 0 ? iteration_seconds(&run, arm) : 0;
         if (trial->method.pairing == PAIRING_SOLO)

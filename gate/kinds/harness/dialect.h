@@ -49,6 +49,7 @@ typedef struct Dialect {
     bool writes_file;      // its results are in Work.file, not on standard output
     const char *home;      // the variable that says where it keeps files from run to run
     const char *skip_mark; // in the results of a row that skipped itself
+    bool has_own_threads;  // its runtime has, so threads that are ready together prove nothing
     bool counts_samples;   // an iteration is a sample, of a length that the harness chooses
     int rate;              // how many times too fast its clock should run to keep a run short
     double clock_study;    // seconds, on that clock, that it may spend on reading it before any row

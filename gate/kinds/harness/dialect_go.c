@@ -204,4 +204,5 @@ static bool list(Lister *lister, const Program *program, Error *error) {
     return true;
 }
 
-const Dialect go_dialect = {.format = "go", .rate = 1, .list = list, .arguments = arguments};
+const Dialect go_dialect = {
+    .format = "go", .has_own_threads = true, .rate = 1, .list = list, .arguments = arguments};
