@@ -87,25 +87,43 @@ static void observe(void *context, const Observation *observation) {
         begin_stretch(watching, arm);
 }
 
+// Sends the turn in hand to `count` servers, which are one or all of the fleet's.
+static bool send_turn(Watching *watching, Fleet *fleet, Server *servers, size_t count,
+                      LoadReport *report, Error *error) {
+    LoadPlan plan = {.rate = AT_ONCE,
+                     .first = watching->turn->number,
+                     .count = 1,
+                     .targets = {{servers->arm}},
+                     .target_count = count == 1,
+                     .observe = observe,
+                     .context = watching};
+    for (size_t i = 0; i < count; i++)
+        begin_stretch(watching, servers[i].arm);
+    if (!fleet_load(fleet, plan, report, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (watching->timeouts[servers[i].arm] >= MOST_TIMEOUTS)
+            server_fail(&servers[i], "let requests time out");
+    return true;
+}
+
+static bool all_are_up(const Fleet *fleet) {
+    for (size_t i = 0; i < fleet->count; i++)
+        if (!server_is_up(&fleet->servers[i]))
+            return false;
+    return true;
+}
+
 static bool send_turns(Watching *watching, Fleet *fleet, Error *error) {
     LoadReport *report = ARENA_NEW(fleet->arena, LoadReport);
+    size_t together = watching->backends->only_counts ? fleet->count : 1;
     VEC_EACH (turn, &watching->turns) {
         watching->turn = turn;
-        for (Server *server = fleet->servers; server < fleet->servers + fleet->count; server++) {
-            if (!server_is_up(server))
+        for (size_t i = 0; i < fleet->count; i += together) {
+            if (!all_are_up(fleet))
                 return true;
-            LoadPlan plan = {.rate = AT_ONCE,
-                             .first = turn->number,
-                             .count = 1,
-                             .targets = {{server->arm}},
-                             .target_count = 1,
-                             .observe = observe,
-                             .context = watching};
-            begin_stretch(watching, server->arm);
-            if (!fleet_load(fleet, plan, report, error))
+            if (!send_turn(watching, fleet, fleet->servers + i, together, report, error))
                 return false;
-            if (watching->timeouts[server->arm] >= MOST_TIMEOUTS)
-                server_fail(server, "let requests time out");
         }
         clock_sleep(AFTERMATH);
     }
@@ -263,6 +281,7 @@ static bool watch_once(Backends *backends, Session *session, const Mix *mix,
                                (fmax(median->base, median->candidate) * mix->mean_steps)
                          : 0;
     Error error;
+    backends->only_counts = !red;
     session->trial = &backends->trial;
     bool ok = watch(backends, session, mix, fmax(fmin(most, MOST_WATCHED), FEWEST_WATCHED), &error);
     session->trial = NULL;

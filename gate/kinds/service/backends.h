@@ -10,7 +10,8 @@ typedef struct {
     Arena arena;
     BackendUse use;
     bool was_watched;
-    Trial trial; // the latest that was measured
+    bool only_counts; // no row is red, so the arms may slow each other's calls
+    Trial trial;      // the latest that was measured
 } Backends;
 
 // In both of these, `mix` is NULL for a load that `load.command` sends.
