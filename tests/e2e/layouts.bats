@@ -73,6 +73,7 @@ EOF
     expect_status 1
 }
 
+# bats test_tags=slow
 @test "a row that an excused red cut short gets its rounds" {
     placed_project -fPIE -pie
     git checkout -q bench.cc
@@ -107,6 +108,7 @@ EOF
     expect_json '.verdict == "green" and (.benchmarks[0].reason | endswith("over 4 layouts"))'
 }
 
+# bats test_tags=slow
 @test "Go is linked again in other orders, where its linker can" {
     write go.mod 'module example.test/placed' 'go 1.18'
     write placed_test.go <<'EOF'

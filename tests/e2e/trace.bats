@@ -151,6 +151,7 @@ use_go() {
     expect_output 'BenchmarkOther'
 }
 
+# bats test_tags=slow
 @test "a row that stands by is selected only for changed code that no other row runs" {
     use_go
     write go.mod 'module m'
@@ -526,7 +527,7 @@ END
     expect_selected 'unit unit/test_all.py::test_usual unit/test_all.py::test_spare'
     edit library.py 's/return sum(range(300))/return big and audit()/'
     expect_selected 'unit unit/test_all.py::test_usual unit/test_all.py::test_spare'
-    edit library.py 's/400/40000/'
+    edit library.py 's/400/2000/'
     gate run --json --worktree --base HEAD
     expect_status 1
     expect_json '[.benchmarks[] | select(.status != "skipped").name] == ["unit/test_all.py::test_spare"]'
