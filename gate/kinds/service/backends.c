@@ -107,20 +107,13 @@ static bool send_turn(Watching *watching, Fleet *fleet, Server *servers, size_t 
     return true;
 }
 
-static bool all_are_up(const Fleet *fleet) {
-    for (size_t i = 0; i < fleet->count; i++)
-        if (!server_is_up(&fleet->servers[i]))
-            return false;
-    return true;
-}
-
 static bool send_turns(Watching *watching, Fleet *fleet, Error *error) {
     LoadReport *report = ARENA_NEW(fleet->arena, LoadReport);
     size_t together = watching->backends->only_counts ? fleet->count : 1;
     VEC_EACH (turn, &watching->turns) {
         watching->turn = turn;
         for (size_t i = 0; i < fleet->count; i += together) {
-            if (!all_are_up(fleet))
+            if (!fleet_is_up(fleet))
                 return true;
             if (!send_turn(watching, fleet, fleet->servers + i, together, report, error))
                 return false;

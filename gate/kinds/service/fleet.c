@@ -136,6 +136,13 @@ bool fleet_load(Fleet *fleet, LoadPlan plan, LoadReport *report, Error *error) {
     return true;
 }
 
+bool fleet_is_up(const Fleet *fleet) {
+    for (size_t i = 0; i < fleet->count; i++)
+        if (!server_is_up(&fleet->servers[i]))
+            return false;
+    return true;
+}
+
 bool fleet_mark_steady(const Fleet *fleet, Error *error) {
     for (size_t i = 0; i < fleet->count; i++)
         if (!steady_mark(&trial_arm(fleet->session->trial, fleet->servers[i].arm)->env, error))

@@ -35,6 +35,9 @@ Fleets fleets_for(const Round *round, Fleet like, Sample *samples);
 // Starts the servers, waits for them and logs in. Call fleet_close whether or not it succeeds.
 MUST_CHECK bool fleet_start(Fleet *fleet, Error *error);
 
+// Returns whether every server is.
+bool fleet_is_up(const Fleet *fleet);
+
 // Sends the plan's numbers to the servers that are up, and waits for every response. A plan may
 // have a rate and a span of its own, and one target, named by its peer alone; the rest is filled in
 // here. An arm is its own peer.

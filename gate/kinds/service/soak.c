@@ -113,20 +113,13 @@ static Fleet *new_fleet(Soak *soak) {
     return fleet;
 }
 
-static bool all_are_up(const Fleet *fleet) {
-    for (size_t i = 0; i < fleet->count; i++)
-        if (!server_is_up(&fleet->servers[i]))
-            return false;
-    return true;
-}
-
 // Leaves `together` false when a server does not start beside the others.
 static bool soak_together(Soak *soak, Error *error) {
     Fleet *fleet = new_fleet(soak);
     EACH_ARM (arm)
         fleet_add(fleet, arm, &soak->outcome->samples[arm]);
     bool ok = fleet_start(fleet, error);
-    soak->outcome->together = ok && all_are_up(fleet);
+    soak->outcome->together = ok && fleet_is_up(fleet);
     if (ok)
         ok =
             soak->outcome->together ? load_and_watch(soak, fleet, error) : fleet_stop(fleet, error);
