@@ -7,6 +7,7 @@
 #include "footprint/tracee.h"
 #include "footprint/watcher.h"
 
+#include <elf.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -15,19 +16,28 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define TRAP 0xcc
 #define MAPS_LIMIT (64 * MIB)
+
+// PAST_TRAP is how far beyond it a thread stands when it stops.
+#ifdef __aarch64__
+enum { MACHINE = EM_AARCH64, TRAP_CODE = TRAP_BRKPT, PAST_TRAP = 0 };
+static const uint8_t trap[] = {0x00, 0x00, 0x20, 0xd4};
+#else
+enum { MACHINE = EM_X86_64, TRAP_CODE = SI_KERNEL, PAST_TRAP = 1 };
+static const uint8_t trap[] = {0xcc};
+#endif
 
 typedef struct {
     uint64_t offset; // in the file
     const char *name;
-    uint8_t first_byte;
+    uint8_t replaced[sizeof trap];
     bool called;
 } Entry;
 
 typedef struct {
     const char *path;
     VEC(Entry) entries;
+    bool is_foreign; // an emulator runs it, so no breakpoint would show a call
 } Module;
 
 typedef struct {
@@ -78,13 +88,17 @@ static Module *read_module(Arena *arena, const Recording *recording, const char 
     for (char *name; is_limited && (name = text_next_line(&list.data));)
         map_put(&scratch, &wanted, name, 0);
     if ((!is_limited || wanted.count) && elf_image_read(&scratch, path, &image, &error)) {
+        module->is_foreign = image.machine != MACHINE;
         VEC_EACH (symbol, &image.symbols) {
             const ElfSection *section = symbol->section;
-            if (symbol->function && (!is_limited || map_find(&wanted, symbol->name, NULL)))
+            if (!symbol->function || symbol->size < sizeof trap ||
+                (is_limited && !map_find(&wanted, symbol->name, NULL)))
+                continue;
+            Entry *entry =
                 VEC_PUSH(arena, &module->entries,
                          (Entry){section->file_offset + (symbol->address - section->address),
-                                 text_copy(arena, symbol->name),
-                                 *elf_bytes_at(section, symbol->address), false});
+                                 text_copy(arena, symbol->name)});
+            memcpy(entry->replaced, elf_bytes_at(section, symbol->address), sizeof trap);
         }
     }
     elf_sort(&module->entries);
@@ -136,17 +150,17 @@ static bool plant(Arena *arena, pid_t thread, const Mapping *mapping) {
     const Module *module = mapping->module;
     size_t first = elf_first_from(&module->entries, mapping->offset);
     size_t end = elf_first_from(&module->entries, mapping->offset + mapping->end - mapping->start);
-    if (first == end)
-        return true;
+    if (first == end || module->is_foreign)
+        return !module->is_foreign;
     uint64_t from = module->entries.items[first].offset;
     uint64_t address = mapping->start + (from - mapping->offset);
-    size_t size = module->entries.items[end - 1].offset - from + 1;
+    size_t size = module->entries.items[end - 1].offset - from + sizeof trap;
     uint8_t *code = arena_alloc(arena, size, 1);
     if (!tracee_read(thread, address, code, size))
         return false;
     for (size_t i = first; i < end; i++)
         if (!module->entries.items[i].called)
-            code[module->entries.items[i].offset - from] = TRAP;
+            memcpy(code + (module->entries.items[i].offset - from), trap, sizeof trap);
     return tracee_write(thread, address, code, size);
 }
 
@@ -191,9 +205,9 @@ bool breakpoints_take(Watcher *watcher, pid_t thread) {
     siginfo_t signal;
     uint64_t address;
     if (!watcher->breakpoints || ptrace(PTRACE_GETSIGINFO, thread, NULL, &signal) != 0 ||
-        signal.si_code != SI_KERNEL || !tracee_get(thread, REGISTER_INSTRUCTION, &address))
+        signal.si_code != TRAP_CODE || !tracee_get(thread, REGISTER_INSTRUCTION, &address))
         return false;
-    address--;
+    address -= PAST_TRAP;
     if (watcher->breakpoints->latest_thread != thread && !read_mappings(watcher, thread))
         return false;
     const Module *module;
@@ -203,6 +217,7 @@ bool breakpoints_take(Watcher *watcher, pid_t thread) {
     entry->called = true;
     watcher_note(watcher, (Record){RECORD_CALL, native_tracer.name, (uint64_t)thread, 0,
                                    entry->name, module->path});
-    return entry->first_byte != TRAP && tracee_write(thread, address, &entry->first_byte, 1) &&
+    return memcmp(entry->replaced, trap, sizeof trap) != 0 &&
+           tracee_write(thread, address, entry->replaced, sizeof trap) &&
            tracee_set(thread, REGISTER_INSTRUCTION, address);
 }

@@ -22,9 +22,9 @@ typedef struct {
 } CodePart;
 typedef VEC(CodePart) CodeParts;
 
-// An x86-64 executable or shared library with a symbol table. A function's digest covers what was
-// inlined into it, its cold part, and the unnamed constants that it uses. `own_folders` are paths
-// that differ between arms for no better reason than where they were built.
+// An x86-64 or arm64 executable or shared library with a symbol table. A function's digest covers
+// what was inlined into it, its cold part, and the unnamed constants that it uses. `own_folders`
+// are paths that differ between arms for no better reason than where they were built.
 MUST_CHECK bool code_of_elf(Arena *arena, const char *path, const Strings *own_folders,
                             CodeParts *parts, Error *error);
 

@@ -1,35 +1,28 @@
 // An ELF file's parts. A function's digest is that of its instructions, with each address in them
 // replaced by what it refers to.
 #include "footprint/code.h"
-#include "footprint/code/cursor.h"
 #include "footprint/code/digest.h"
 #include "footprint/code/elf_data.h"
 #include "footprint/code/go_code.h"
 #include "footprint/code/symbol_name.h"
-#include "footprint/code/x86.h"
 
+#include <elf.h>
 #include <string.h>
 
 #define THREAD_LOCAL_STEP 4096
 #define RELOCATION_STEP 2048
 #define CACHE_LINE 64
-// `mov edx, LINE` and how near the call to __assert_fail it stands.
-#define LOAD_THIRD_ARGUMENT 0xba
+// How near the call to __assert_fail its line number is loaded.
 #define ARGUMENT_INSTRUCTIONS 6
 
 typedef struct {
     ElfData data;
+    Decoder decoder;
     bool settled; // false during the first pass, which only notes references
     uint64_t *digests;
     // For each symbol, the code that it can run without passing a function's first instruction.
     Indexes *partners;
 } Analysis;
-
-typedef struct {
-    const ElfSection *section;
-    const ElfSymbol *symbol; // NULL for code between symbols
-    uint64_t start, end;
-} Stretch;
 
 static size_t index_of(const Analysis *analysis, const ElfSymbol *symbol) {
     return (size_t)(symbol - analysis->data.image->symbols.items);
@@ -38,11 +31,6 @@ static size_t index_of(const Analysis *analysis, const ElfSymbol *symbol) {
 static void add_partner(Analysis *analysis, const ElfSymbol *symbol, const ElfSymbol *partner) {
     Indexes *partners = &analysis->partners[index_of(analysis, symbol)];
     VEC_PUSH(analysis->data.arena, partners, index_of(analysis, partner));
-}
-
-static uint64_t read_field(const uint8_t *bytes, X86Field field) {
-    Cursor cursor = {.bytes = bytes + field.at, .size = field.size};
-    return sign_extend(cursor_little(&cursor, field.size), field.size);
 }
 
 static uint64_t digest_reference(Analysis *analysis, const Stretch *code, uint64_t target,
@@ -63,65 +51,42 @@ static uint64_t digest_reference(Analysis *analysis, const Stretch *code, uint64
     return 0;
 }
 
-static uint64_t digest_field(Analysis *analysis, const Stretch *code, uint64_t address,
-                             const X86Instruction *instruction, bool immediate) {
-    X86Field field = immediate ? instruction->immediate : instruction->displacement;
-    uint64_t value = read_field(elf_bytes_at(code->section, address), field);
-    if (immediate ? instruction->branch : instruction->relative_displacement)
-        return digest_reference(analysis, code, address + instruction->size + value,
-                                immediate ? 0 : instruction->width);
-    const ElfImage *image = analysis->data.image;
-    if (image->fixed && field.size >= 4 &&
-        (elf_section_at(image, value) || elf_section_at(image, value - 1)))
-        return ~digest_reference(analysis, code, value, 0);
-    return value;
-}
-
 // An assertion passes its line number, which any comment above it changes.
-static bool loads_assertion_line(const Analysis *analysis, const Stretch *code, uint64_t address) {
-    if (*elf_bytes_at(code->section, address) != LOAD_THIRD_ARGUMENT)
-        return false;
-    X86Instruction instruction;
-    for (int i = 0; i < ARGUMENT_INSTRUCTIONS && address < code->end; i++) {
-        const uint8_t *bytes = elf_bytes_at(code->section, address);
-        if (!x86_decode(bytes, code->end - address, &instruction))
-            break;
-        address += instruction.size;
-        if (!instruction.branch)
-            continue;
-        uint64_t target = address + read_field(bytes, instruction.immediate);
-        return text_equal(elf_data_import(&analysis->data, target), "__assert_fail");
-    }
+static bool loads_assertion_line(Analysis *analysis, const Instruction *load) {
+    const Instruction *last = vec_last(&analysis->decoder.instructions);
+    for (const Instruction *next = load;
+         load->third_argument && next <= last && next - load < ARGUMENT_INSTRUCTIONS; next++)
+        if (next->branch)
+            return text_equal(elf_data_import(&analysis->data, next->uses[0].target),
+                              "__assert_fail");
     return false;
 }
 
 // False when it meets bytes that are no instruction; the rest is then taken as it is.
 static bool digest_code(Analysis *analysis, const Stretch *code, uint64_t *digest) {
     uint64_t running = *digest = HASH_START;
-    X86Instruction instruction;
-    for (uint64_t at = code->start; at < code->end; at += instruction.size) {
-        const uint8_t *bytes = elf_bytes_at(code->section, at);
-        if (!x86_decode(bytes, code->end - at, &instruction)) {
-            *digest = hash_bytes(running, bytes, code->end - at);
-            return false;
-        }
-        size_t fields = instruction.displacement.size + instruction.immediate.size;
-        running = hash_bytes(running, bytes, instruction.size - fields);
-        if (instruction.displacement.size)
-            running = digest_number(running, digest_field(analysis, code, at, &instruction, false));
-        if (instruction.immediate.size && !loads_assertion_line(analysis, code, at))
-            running = digest_number(running, digest_field(analysis, code, at, &instruction, true));
+    bool decoded = decoder_read(&analysis->decoder, code);
+    VEC_EACH (instruction, &analysis->decoder.instructions) {
+        running = digest_number(running, instruction->digest);
+        for (size_t i = 0; i < instruction->use_count; i++)
+            running =
+                digest_number(running, digest_reference(analysis, code, instruction->uses[i].target,
+                                                        instruction->uses[i].width));
+        if (instruction->loads_number && !loads_assertion_line(analysis, instruction))
+            running = digest_number(running, instruction->number);
         // Padding at the end depends on what follows, and never runs.
-        if (!instruction.padding)
+        if (!instruction->padding)
             *digest = running;
     }
-    return true;
+    return decoded;
 }
 
 static uint64_t digest_between_symbols(Analysis *analysis, const ElfSection *section,
                                        uint64_t start, uint64_t end) {
     while (start < end && *elf_bytes_at(section, start) == 0)
         start++;
+    if (start == end)
+        return 0;
     uint64_t digest;
     digest_code(analysis, &(Stretch){section, NULL, start, end}, &digest);
     return digest == HASH_START ? 0 : digest;
@@ -202,6 +167,15 @@ static void add_symbol_parts(Analysis *analysis, CodeParts *parts) {
     }
 }
 
+// arm64 code reaches several variables from one address, so its offsets mean what lies there.
+static uint64_t digest_variable_order(const ElfImage *image) {
+    uint64_t digest = HASH_START;
+    VEC_EACH (symbol, &image->symbols)
+        if (symbol->section->role == SECTION_DATA)
+            digest = digest_number(digest_text(digest, symbol->name), symbol->size);
+    return digest;
+}
+
 static void add_frame_parts(ElfData *data, uint64_t unnamed_code, CodeParts *parts) {
     uint64_t linkage = digest_number(HASH_START, data->image->fixed);
     VEC_EACH (setting, &data->image->loader_settings)
@@ -223,6 +197,10 @@ static void add_frame_parts(ElfData *data, uint64_t unnamed_code, CodeParts *par
         VEC_PUSH(data->arena, parts,
                  (CodePart){text_format(data->arena, "the export of %s", *name), PART_FRAME, 0, 0});
     VEC_PUSH(data->arena, parts, (CodePart){"the linkage or alignment", PART_FRAME, linkage, 0});
+    if (data->image->machine == EM_AARCH64)
+        VEC_PUSH(data->arena, parts,
+                 (CodePart){"the order of variables", PART_FRAME,
+                            digest_variable_order(data->image), 0});
     // Every thread and every start pays for these, whoever uses them. A few more cost nothing.
     VEC_PUSH(data->arena, parts,
              (CodePart){"the size of thread-local data", PART_FRAME,
@@ -238,12 +216,15 @@ static void add_frame_parts(ElfData *data, uint64_t unnamed_code, CodeParts *par
 bool code_of_elf(Arena *arena, const char *path, const Strings *own_folders, CodeParts *parts,
                  Error *error) {
     ElfImage image;
-    if (!elf_image_read(arena, path, &image, error) || !x86_load(error))
+    Decoder decoder;
+    if (!elf_image_read(arena, path, &image, error) ||
+        !decoder_open(arena, &image, own_folders, &decoder, error))
         return false;
     if (image.go.types)
-        return code_of_go(arena, &image, own_folders, parts, error);
+        return code_of_go(&decoder, own_folders, parts, error);
     Analysis analysis = {
-        .data = {.arena = arena, .image = &image, .own_folders = own_folders},
+        .data = {.arena = arena, .image = &image, .own_folders = own_folders, .stubs = decoder},
+        .decoder = decoder,
         .digests = ARENA_ARRAY(arena, uint64_t, image.symbols.count),
         .partners = ARENA_ARRAY(arena, Indexes, image.symbols.count),
     };

@@ -2,13 +2,13 @@
 
 #include "footprint/code/cursor.h"
 #include "footprint/code/digest.h"
-#include "footprint/code/x86.h"
 
 #include <string.h>
 
 // How far a constant is followed through those that start inside it.
 #define OVERLAP_LIMIT 4096
 #define NESTING_LIMIT 200
+#define SHORT_TEXT 3
 
 static uint64_t smaller(uint64_t left, uint64_t right) {
     return left < right ? left : right;
@@ -74,11 +74,18 @@ static uint64_t jump_table_size(const ElfData *data, const ElfSection *section,
     return size >= 8 ? size : 0;
 }
 
-// With its NUL; 0 when the bytes are not text.
-static uint64_t text_size(const uint8_t *bytes, uint64_t room) {
-    for (uint64_t i = 0; i < room; i++) {
+static bool is_blank(const uint8_t *bytes, uint64_t start, uint64_t end) {
+    while (start < end && bytes[start] == 0)
+        start++;
+    return start >= end;
+}
+
+// With its NUL; 0 when the bytes are not text. A table of small numbers starts like a very short
+// string, but has more before the next constant, which `room` reaches.
+static uint64_t text_size(const uint8_t *bytes, uint64_t room, uint64_t reach) {
+    for (uint64_t i = 0; i < smaller(reach, room + OVERLAP_LIMIT); i++) {
         if (bytes[i] == 0)
-            return i + 1;
+            return i >= SHORT_TEXT || is_blank(bytes, i, room) ? i + 1 : 0;
         if (bytes[i] < ' ' && !strchr("\t\n\r\033", bytes[i]))
             break;
     }
@@ -95,8 +102,7 @@ static void measure_constant(const ElfData *data, const ElfSection *section, Elf
         size = room;
     } else if ((size = jump_table_size(data, section, constant, room))) {
         constant->shape = CONSTANT_JUMPS;
-    } else if ((size = text_size(elf_bytes_at(section, start),
-                                 smaller(reach, room + OVERLAP_LIMIT)))) {
+    } else if ((size = text_size(elf_bytes_at(section, start), room, reach))) {
         constant->shape = CONSTANT_TEXT;
     } else {
         size = smaller(stretch, room + OVERLAP_LIMIT);
@@ -129,7 +135,7 @@ void elf_data_settle(ElfData *data) {
             constant->size = smaller(constant->width, end - start);
         next = start;
         // Small numbers look like very short strings.
-        if (constant->shape != CONSTANT_OPAQUE && constant->size > 3)
+        if (constant->shape != CONSTANT_OPAQUE && constant->size > SHORT_TEXT)
             next_distinct = start;
     }
 }
@@ -183,30 +189,24 @@ static uint64_t digest_constant(ElfData *data, const ElfSection *section, ElfCon
     return constant->digest = digest;
 }
 
-static const ElfPointer *slot_of_stub(const ElfImage *image, const ElfSection *section,
-                                      uint64_t address) {
+static const ElfPointer *slot_of_stub(ElfData *data, const ElfSection *section, uint64_t address) {
     uint64_t end = smaller(address + 16, section->address + section->size);
-    X86Instruction instruction;
-    while (address < end &&
-           x86_decode(elf_bytes_at(section, address), end - address, &instruction)) {
-        Cursor bytes = {elf_bytes_at(section, address), instruction.size,
-                        instruction.displacement.at, false};
-        address += instruction.size;
-        if (instruction.relative_displacement)
-            return elf_pointer_at(image, address + sign_extend(cursor_little(&bytes, 4), 4));
-    }
+    decoder_read(&data->stubs, &(Stretch){section, NULL, address, end});
+    VEC_EACH (instruction, &data->stubs.instructions)
+        if (instruction->use_count && instruction->uses[0].width)
+            return elf_pointer_at(data->image, instruction->uses[0].target);
     return NULL;
 }
 
-static const ElfPointer *slot_at(const ElfImage *image, uint64_t address) {
-    const ElfSection *section = elf_section_at(image, address);
+static const ElfPointer *slot_at(ElfData *data, uint64_t address) {
+    const ElfSection *section = elf_section_at(data->image, address);
     if (section && section->role == SECTION_STUBS && section->bytes)
-        return slot_of_stub(image, section, address);
-    return section && section->role == SECTION_SLOTS ? elf_pointer_at(image, address) : NULL;
+        return slot_of_stub(data, section, address);
+    return section && section->role == SECTION_SLOTS ? elf_pointer_at(data->image, address) : NULL;
 }
 
-const char *elf_data_import(const ElfData *data, uint64_t address) {
-    const ElfPointer *slot = slot_at(data->image, address);
+const char *elf_data_import(ElfData *data, uint64_t address) {
+    const ElfPointer *slot = slot_at(data, address);
     return slot ? slot->symbol : NULL;
 }
 
@@ -221,7 +221,7 @@ static uint64_t digest_target(ElfData *data, uint64_t address) {
         section = elf_section_at(image, address - 1);
         return section ? digest_text(HASH_START, section->name) : digest_place("", address);
     }
-    const ElfPointer *slot = slot_at(image, address);
+    const ElfPointer *slot = slot_at(data, address);
     if (slot)
         return digest_pointer(data, slot);
     size_t index = elf_first_from(&data->constants, address);

@@ -5,7 +5,7 @@
 // nobody is seen to refer to count for everybody.
 #pragma once
 
-#include "footprint/code/elf_image.h"
+#include "footprint/code/instructions.h"
 #include "footprint/code/rust_location.h"
 
 typedef struct {
@@ -22,6 +22,7 @@ typedef struct {
     Arena *arena;
     const ElfImage *image;
     const Strings *own_folders;
+    Decoder stubs;
     VEC(ElfConstant) constants;
     RustSources rust_sources;
     int depth;
@@ -39,7 +40,7 @@ uint64_t elf_data_range(ElfData *data, const ElfSection *section, uint64_t addre
 uint64_t elf_data_unclaimed(ElfData *data);
 
 // Returns the imported function that a call to the address reaches, or NULL.
-const char *elf_data_import(const ElfData *data, uint64_t address);
+const char *elf_data_import(ElfData *data, uint64_t address);
 
 bool elf_is_cold_part(const ElfSymbol *symbol);
 

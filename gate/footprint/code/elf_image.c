@@ -13,11 +13,16 @@
 // Packed relative relocations, which older headers do not name.
 #define PACKED_RELOCATIONS 19
 
+// The kinds of relocation that name no symbol.
+typedef struct {
+    uint64_t copy, relative, resolved;
+} RelocationTypes;
+
 typedef struct {
     Arena *arena;
-    Bytes content;
     Elf *elf;
     ElfImage *image;
+    RelocationTypes types;
     bool is_go;
     Elf_Scn *symbol_table, *exports;
     VEC(uint64_t) copies; // addresses of variables that libraries define
@@ -71,7 +76,7 @@ static bool read_sections(Reader *reader) {
         if (!name || !(header.sh_flags & SHF_ALLOC) || header.sh_size == 0 ||
             (blank && header.sh_flags & SHF_TLS))
             continue;
-        Cursor file = {(const uint8_t *)reader->content.data, reader->content.size,
+        Cursor file = {(const uint8_t *)reader->image->content.data, reader->image->content.size,
                        header.sh_offset, false};
         const uint8_t *bytes = blank ? NULL : cursor_take(&file, header.sh_size).bytes;
         if (file.failed || header.sh_addr + header.sh_size < header.sh_addr)
@@ -181,6 +186,12 @@ static bool finish_go(ElfImage *image, Error *error) {
     return true;
 }
 
+// Where code or data starts, or a veneer, which counts as the instruction that it replaces.
+static bool is_arm64_mark(const char *name, int type) {
+    return (type == STT_NOTYPE && *name == '$') || text_starts_with(name, "e843419@") ||
+           text_starts_with(name, "__CortexA53843419_");
+}
+
 static void read_symbols(Reader *reader) {
     GElf_Shdr header;
     Elf_Data *table = elf_getdata(reader->symbol_table, NULL);
@@ -197,6 +208,8 @@ static void read_symbols(Reader *reader) {
         if (!name || !*name || !section || entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS)
             continue;
         if (reader->is_go && note_go_landmark(&reader->image->go, name, entry.st_value))
+            continue;
+        if (is_arm64_mark(name, type))
             continue;
         bool code = section->role == SECTION_CODE;
         bool function = code && (type == STT_FUNC || type == STT_GNU_IFUNC);
@@ -224,11 +237,11 @@ static void read_relocations(Reader *reader, Elf_Scn *section, const GElf_Shdr *
     for (int i = 0; table && gelf_getrela(table, i, &entry); i++) {
         ElfPointer pointer = {entry.r_offset, (uint64_t)entry.r_addend, NULL,
                               GELF_R_TYPE(entry.r_info)};
-        if (pointer.type == R_X86_64_COPY)
+        if (pointer.type == reader->types.copy)
             VEC_PUSH(reader->arena, &reader->copies, pointer.address);
-        if (pointer.type == R_X86_64_NONE || pointer.type == R_X86_64_COPY)
+        if (!pointer.type || pointer.type == reader->types.copy)
             continue;
-        if (pointer.type != R_X86_64_RELATIVE && pointer.type != R_X86_64_IRELATIVE) {
+        if (pointer.type != reader->types.relative && pointer.type != reader->types.resolved) {
             GElf_Sym symbol;
             const char *name = NULL;
             if (symbols && gelf_getsym(symbols, (int)(GELF_R_SYM(entry.r_info) & INT_MAX), &symbol))
@@ -249,13 +262,13 @@ static uint64_t word_at(const ElfImage *image, uint64_t address) {
 
 static void add_stored_pointer(Reader *reader, uint64_t address) {
     VEC_PUSH(reader->arena, &reader->image->pointers,
-             (ElfPointer){address, word_at(reader->image, address), NULL, R_X86_64_RELATIVE});
+             (ElfPointer){address, word_at(reader->image, address), NULL, reader->types.relative});
 }
 
 // An even entry is an address, and an odd one a bitmap of the 63 words that follow.
 static void read_packed_relocations(Reader *reader, const GElf_Shdr *header) {
-    Cursor file = {(const uint8_t *)reader->content.data, reader->content.size, header->sh_offset,
-                   false};
+    Cursor file = {(const uint8_t *)reader->image->content.data, reader->image->content.size,
+                   header->sh_offset, false};
     Cursor entries = cursor_take(&file, header->sh_size);
     for (uint64_t next = 0; cursor_has_more(&entries);) {
         uint64_t entry = cursor_little(&entries, 8);
@@ -344,8 +357,14 @@ static bool read_image(Reader *reader, Error *error) {
     ElfImage *image = reader->image;
     if (!reader->elf || !gelf_getehdr(reader->elf, &header))
         return FAIL(error, ERROR_INPUT, "is not an ELF file");
-    if (header.e_machine != EM_X86_64 || header.e_ident[EI_CLASS] != ELFCLASS64)
-        return FAIL(error, ERROR_INPUT, "is not x86-64 code");
+    image->machine = header.e_machine;
+    if ((image->machine != EM_X86_64 && image->machine != EM_AARCH64) ||
+        header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)
+        return FAIL(error, ERROR_INPUT, "is not x86-64 or arm64 code");
+    reader->types =
+        image->machine == EM_X86_64
+            ? (RelocationTypes){R_X86_64_COPY, R_X86_64_RELATIVE, R_X86_64_IRELATIVE}
+            : (RelocationTypes){R_AARCH64_COPY, R_AARCH64_RELATIVE, R_AARCH64_IRELATIVE};
     image->fixed = header.e_type == ET_EXEC;
     if (!read_sections(reader))
         return FAIL(error, ERROR_INPUT, "has damaged section headers");
@@ -371,10 +390,10 @@ static bool read_image(Reader *reader, Error *error) {
 bool elf_image_read(Arena *arena, const char *path, ElfImage *image, Error *error) {
     *image = (ElfImage){0};
     Reader reader = {.arena = arena, .image = image};
-    if (!map_file(arena, path, &reader.content))
+    if (!map_file(arena, path, &image->content))
         return FAIL(error, ERROR_INPUT, "cannot be read");
     elf_version(EV_CURRENT);
-    reader.elf = elf_memory(reader.content.data, reader.content.size);
+    reader.elf = elf_memory(image->content.data, image->content.size);
     bool read = read_image(&reader, error);
     elf_end(reader.elf);
     return read;

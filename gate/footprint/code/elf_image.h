@@ -1,4 +1,4 @@
-// What an x86-64 ELF file puts into memory: its sections, symbols and pointers, each by address.
+// What an ELF file puts into memory: its sections, symbols and pointers, each by address.
 #pragma once
 
 #include "base/error.h"
@@ -45,6 +45,8 @@ typedef struct {
 } GoLayout;
 
 typedef struct {
+    Bytes content;
+    unsigned machine; // EM_X86_64 or EM_AARCH64
     GoLayout
         go; // zero in any other program. Go's has no pointers here, and its runtime no functions
     bool fixed; // not position-independent, so any number may be an address

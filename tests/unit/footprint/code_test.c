@@ -12,11 +12,8 @@
 #include "proc/environment.h"
 #include "proc/process.h"
 
-#ifdef __x86_64__
-#define NEEDS_X86_64() (void)0
-#else
-#define NEEDS_X86_64() skip()
-#endif
+#define ARM64_CC "aarch64-linux-gnu-gcc"
+static const char *const compilers[] = {"cc", ARM64_CC};
 
 static const char *build(const char *file, const char *source, const char *command) {
     ProcessSpec spec = {.environment = environment_inherited(test_arena), .dir = test_folder()};
@@ -60,7 +57,6 @@ static void expect_changed(const char *compiler, const char *source, const CodeP
 }
 
 TEST(an_edit_changes_only_the_native_parts_that_hold_it) {
-    NEEDS_X86_64();
     const char *source = "int puts(const char *), rand(void); double scale(double);\n"
                          "const char *names[] = {\"alpha\", \"beta\"};\n"
                          "void early(void) { puts(\"early\"); }\n"
@@ -71,9 +67,9 @@ TEST(an_edit_changes_only_the_native_parts_that_hold_it) {
                          "  case 1: rand(); break; case 2: puts(names[n]); break;\n"
                          "  case 3: greet(); rand(); break; case 4: case 6: puts(0); } rand(); }\n"
                          "int main(void) { return 0; }\n";
-    const char *compilers[] = {"cc -O1 -fno-inline", "cc -O1 -fno-inline -fno-pie -no-pie"};
-    for (size_t i = 0; i < COUNT_OF(compilers); i++) {
-        const char *compiler = compilers[i];
+    for (size_t i = 0; i < 2 * COUNT_OF(compilers); i++) {
+        const char *compiler = text_format(test_arena, "%s -O1 -fno-inline%s", compilers[i / 2],
+                                           i % 2 ? " -fno-pie -no-pie" : "");
         CodeParts before = parts_of_program(compiler, source);
         expect_changed(compiler, source, &before, "puts(\"early\");",
                        "puts(\"world\"); puts(\"all that follows has moved\"); scale(rand());",
@@ -89,8 +85,67 @@ TEST(an_edit_changes_only_the_native_parts_that_hold_it) {
     }
 }
 
+// Each table is reached by its address alone, and the second starts like an empty string.
+TEST(a_table_of_small_numbers_belongs_to_its_own_function) {
+    const char *source =
+        "asm(\".section .rodata; .Lfirst: .byte 1, 2; .Lsecond: .byte 0, 5, 9; .text\");\n"
+        "extern __attribute__((visibility(\"hidden\"))) char first[] asm(\".Lfirst\"), second[] "
+        "asm(\".Lsecond\");\n"
+        "int one(int i) { return first[i]; } int two(int i) { return second[i]; }\n"
+        "int main(void) { return 0; }\n";
+    for (size_t i = 0; i < COUNT_OF(compilers); i++) {
+        CodeParts before = parts_of_program(compilers[i], source);
+        expect_changed(compilers[i], source, &before, "5, 9", "6, 9", "one, two");
+    }
+}
+
+static const char *arm64_program(int padding, const char *body) {
+    return text_format(
+        test_arena,
+        "asm(\".section .rodata; .fill %d; .Ltext: .asciz \\\"hello\\\"; .data; .fill 3000000, 1; "
+        ".text;\"\n"
+        "\".balign 4096; .type pad, @function; pad: .fill %d, 4, 0xd503201f; ret; .size pad, "
+        ".-pad;\"\n"
+        "\".type f, @function; f: %s; .size f, .-f\");\nint main(void) { return 0; }\n",
+        8 * padding, padding, body);
+}
+
+TEST(an_arm64_page_is_followed_to_the_rest_of_its_address) {
+    const char *bodies[] = {
+        "adrp x0, .Ltext; fmov d0, x1; ccmp x1, 1, 0, eq; add x0, x0, :lo12:.Ltext; ret",
+        "adrp x19, .Ltext; bl main; cbz x0, 1f; ret; 1: ldr x0, [x19, :lo12:.Ltext]; ret",
+        "adrp x0, .Ltext; mov x20, x0; mov x0, 0; ldr x1, [x0, 8]; add x0, x20, :lo12:.Ltext; ret",
+        "adrp x0, .Ltext; stp x1, x0, [sp, 16]; bl main; ldr x3, [sp, 24]; add x0, x3, "
+        ":lo12:.Ltext",
+        "adrp x2, .Ltext; br x1; nop; add x0, x2, :lo12:.Ltext; ret",
+        // At the end of a page, the linker rewrites these.
+        "adrp x0, .Ltext; str x1, [sp]; ldr x0, [x0, :lo12:.Ltext]; ret",
+        "adrp x0, _end; str x1, [sp]; ldr x0, [x0, :lo12:_end]; adr x1, .Ltext; ret"};
+    const char *compiler = ARM64_CC " -Wl,--fix-cortex-a53-843419";
+    for (size_t i = 0; i < COUNT_OF(bodies); i++) {
+        const char *source = arm64_program(1, bodies[i]);
+        CodeParts before = parts_of_program(compiler, source);
+        CodeParts moved = parts_of_program(compiler, arm64_program(1021, bodies[i]));
+        require(text_equal(changed(&before, &moved), "pad (a.c)"), "%s changed %s", bodies[i],
+                changed(&before, &moved));
+        expect_changed(compiler, source, &before, "hello", "jello", "f (a.c)");
+    }
+    // A page that is lost from sight could stand for anything in the file.
+    const char *source = arm64_program(
+        1, "adrp x0, .Ltext; fmov d0, x0; mov x0, 0; fmov x1, d0; add x0, x1, :lo12:.Ltext");
+    CodeParts before = parts_of_program(compiler, source);
+    expect_changed(compiler, source, &before, "hello", "jello", "f (a.c), unnamed data");
+}
+
+TEST(arm64_variables_that_change_places_are_noticed) {
+    const char *compiler = ARM64_CC " -O2";
+    const char *source = "int first = 1, a = 2, b = 3; int main(void) { return first + a; }\n";
+    CodeParts before = parts_of_program(compiler, source);
+    expect_changed(compiler, source, &before, "a = 2, b = 3; int main(void) { return first + a",
+                   "c = 9, b = 3; int main(void) { return first + c", "the order of variables");
+}
+
 TEST(the_type_that_a_function_catches_is_part_of_it) {
-    NEEDS_X86_64();
     const char *compiler = "c++ -O1 -x c++";
     const char *source = "struct A {}; struct B {}; void (*call)();\n"
                          "extern \"C\" int other() { try { call(); } catch (A) { return 2; }\n"
@@ -228,10 +283,11 @@ TEST(a_method_keeps_its_digest_when_the_pool_grows_and_damage_is_refused) {
     assert_in_range(refused, 500, 2000);
 }
 
-TEST(a_damaged_elf_file_is_read_or_refused) {
-    NEEDS_X86_64();
-    const char *folder = build("a.c", "const char *a[] = {\"x\"}; int f(int n) { return *a[n]; }",
-                               "cc -shared -fPIC -Wl,-z,noseparate-code,-z,norelro a.c");
+static void read_damaged_library(const char *compiler) {
+    const char *folder =
+        build("a.c", "const char *a[] = {\"x\"}; int f(int n) { return *a[n]; }",
+              text_format(test_arena, "%s -shared -fPIC -Wl,-z,noseparate-code,-z,norelro a.c",
+                          compiler));
     Bytes plain = content_of(folder, "a.out");
     const char *path = path_join(test_arena, folder, "damaged");
     Random random = {2};
@@ -246,6 +302,11 @@ TEST(a_damaged_elf_file_is_read_or_refused) {
     assert_in_range(refused, 50, 950);
 }
 
+TEST(a_damaged_elf_file_is_read_or_refused) {
+    for (size_t i = 0; i < COUNT_OF(compilers); i++)
+        read_damaged_library(compilers[i]);
+}
+
 TEST(an_arms_own_folder_reads_the_same_in_every_arm) {
     Strings base = {0}, candidate = {0};
     VEC_PUSH(test_arena, &base, "/s/base/tree");
@@ -257,6 +318,9 @@ TEST(an_arms_own_folder_reads_the_same_in_every_arm) {
 }
 
 RUN_TESTS(CASE(an_edit_changes_only_the_native_parts_that_hold_it),
+          CASE(a_table_of_small_numbers_belongs_to_its_own_function),
+          CASE(an_arm64_page_is_followed_to_the_rest_of_its_address),
+          CASE(arm64_variables_that_change_places_are_noticed),
           CASE(the_type_that_a_function_catches_is_part_of_it),
           CASE(instructions_have_their_lengths_and_addresses),
           CASE(javascript_loses_its_comments_and_nothing_else),
