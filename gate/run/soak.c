@@ -61,6 +61,14 @@ static bool could_run(const BenchmarkResult *result) {
            result->status != STATUS_DIFFERENT && result->status != STATUS_BASE_FAILED;
 }
 
+static bool take_again(Soaking *soaking, const SoakQuestion *question, const char *why,
+                       SoakJudgement *again, Error *error) {
+    Session *session = soaking->session;
+    event_note(session->events, "%s: soaking again, %s", session->benchmark->name, why);
+    return take(soaking, error) &&
+           (soaking->failure.happened || soak_judge(session->arena, question, again, error));
+}
+
 // One process for each arm is one sample, so a red that could be luck must show twice. A soak that
 // the load generator spoilt gets a second try too.
 static bool confirm(Soaking *soaking, const SoakQuestion *question, bool may_be_spoilt,
@@ -71,21 +79,36 @@ static bool confirm(Soaking *soaking, const SoakQuestion *question, bool may_be_
     if (question->known_worse || judgement->beyond_doubt || !(gated || spoilt) ||
         !has_time(soaking))
         return true;
-    event_note(session->events, "%s: soaking again, %s%s", session->benchmark->name,
-               gated ? "to confirm a finding in " : "since the load generator fell behind",
-               gated ? gated->series : "");
+    const char *why = gated
+                          ? text_format(session->arena, "to confirm a finding in %s", gated->series)
+                          : "since the load generator fell behind";
     SoakJudgement again;
-    if (!take(soaking, error))
+    if (!take_again(soaking, question, why, &again, error))
         return false;
     if (soaking->failure.happened)
         return true;
-    if (!soak_judge(session->arena, question, &again, error))
-        return false;
     if (spoilt || again.beyond_doubt)
         *judgement = again;
     else
         soak_confirm(session->arena, judgement, &again);
     return !spoilt || confirm(soaking, question, false, judgement, error);
+}
+
+// A moment's noise in one soak must not be all that keeps a run from green.
+static bool decide(Soaking *soaking, const SoakQuestion *question, SoakJudgement *judgement,
+                   Error *error) {
+    Session *session = soaking->session;
+    if (soaking->failure.happened || question->known_worse || !judgement->unsettled ||
+        judgement->unmeasured || soak_gated_finding(judgement) || !has_time(soaking) ||
+        soak_open_verdict(judgement, session->benchmark->inconclusive) == VERDICT_GREEN)
+        return true;
+    SoakJudgement last;
+    if (!take_again(soaking, question,
+                    text_format(session->arena, "since %s", judgement->unsettled), &last, error))
+        return false;
+    if (!soaking->failure.happened)
+        soak_decide(session->arena, judgement, &last);
+    return true;
 }
 
 static bool soak_and_judge(Soaking *soaking, const Acceptance *acceptance, BenchmarkResult *result,
@@ -104,7 +127,8 @@ static bool soak_and_judge(Soaking *soaking, const Acceptance *acceptance, Bench
                              .known_worse = result->status == STATUS_REGRESSED};
     SoakJudgement judgement;
     if (!soaking->failure.happened && !(soak_judge(session->arena, &question, &judgement, error) &&
-                                        confirm(soaking, &question, true, &judgement, error)))
+                                        confirm(soaking, &question, true, &judgement, error) &&
+                                        decide(soaking, &question, &judgement, error)))
         return false;
     if (soaking->replaces_rounds)
         soak_stand_in_for_rounds(session->arena, question.candidate_only, result);

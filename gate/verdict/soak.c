@@ -86,6 +86,7 @@ static void add_beyond(Case *each, Finding finding, Excess excess, bool acceptab
     } else if (excess.excess < TIMES_DISAGREEMENT * excess.disagreement) {
         but = "they differ too much from each other to tell";
         each->judgement->looks_regressed |= excess.excess > excess.disagreement;
+        VEC_PUSH(each->arena, &each->judgement->doubted, finding.series);
         each->judgement->unsettled = text_format(
             each->arena, "in the soak, the control disagreed with the base on %s", finding.series);
     }
@@ -282,9 +283,31 @@ void soak_confirm(Arena *arena, SoakJudgement *judgement, const SoakJudgement *a
         finding->gated = false;
         finding->message =
             text_format(arena, "%s; a second soak did not show it", finding->message);
+        VEC_PUSH(arena, &judgement->doubted, finding->series);
         judgement->unsettled = text_format(
             arena, "one soak showed a fault in %s and a second did not", finding->series);
         if (again->unmeasured)
             judgement->unmeasured = again->unmeasured;
     }
+}
+
+void soak_decide(Arena *arena, SoakJudgement *judgement, const SoakJudgement *last) {
+    Findings repeated = {0};
+    VEC_EACH (finding, &last->findings)
+        if (finding->gated &&
+            (last->beyond_doubt || strings_contain(&judgement->doubted, finding->series)))
+            VEC_PUSH(arena, &repeated, *finding);
+    if (repeated.count) {
+        *judgement = (SoakJudgement){last->series, repeated};
+        return;
+    }
+    bool is_open = last->unmeasured;
+    VEC_EACH (series, &last->doubted)
+        is_open |= strings_contain(&judgement->doubted, *series);
+    if (is_open)
+        return;
+    judgement->unsettled = NULL;
+    VEC_EACH (finding, &judgement->findings)
+        if (strings_contain(&judgement->doubted, finding->series))
+            finding->message = text_format(arena, "%s; one more soak cleared it", finding->message);
 }

@@ -18,6 +18,7 @@ typedef struct {
     Findings findings; // the candidate's
     bool beyond_doubt; // one that is gated is too plain to be one process's luck
     bool accepted;     // one is not gated only because it was accepted
+    Strings doubted;   // the series that `unsettled` is about
     // Clauses, or NULL.
     const char *unsettled;  // the control disagreed with the base about a finding
     bool looks_regressed;   // by less than the candidate is beyond both
@@ -35,6 +36,9 @@ Verdict soak_open_verdict(const SoakJudgement *judgement, Colour inconclusive);
 
 // Leaves gated only the findings whose series is gated in `again` too.
 void soak_confirm(Arena *arena, SoakJudgement *judgement, const SoakJudgement *again);
+
+// Settles the doubted series by one more soak: a finding there is gated, and none clears them.
+void soak_decide(Arena *arena, SoakJudgement *judgement, const SoakJudgement *last);
 
 // The run's one sentence on its soaks; NULL when it has none.
 const char *soak_health(Arena *arena, const BenchmarkResults *results);

@@ -78,6 +78,15 @@ worker() {
     expect_json '.benchmarks[0].warnings[0].kind == "outlasts_soak"'
 }
 
+@test "a leak in one soak of three is not red, even where an open result is" {
+    # In its first life, it opens a descriptor every tenth of a second.
+    worker ':' '[[ -e lived ]] || { : >lived; born=${EPOCHREALTIME/./}; }
+        while ((born && opened * 100000 < ${EPOCHREALTIME/./} - born && ++opened)); do exec {kept}</dev/null; done' \
+        'soak: 1.5s' 'inconclusive: red'
+    expect_benchmark 0 ok
+    expect_json '.benchmarks[0].findings | any(.message | endswith("did not show it; one more soak cleared it"))'
+}
+
 @test "a short command is run again and again, and a steady one is healthy" {
     soaked '' x 'run: cat faults' 'soak: 300ms' 'metrics: {time: {gate: false}}'
     expect_benchmark 0 ok

@@ -112,6 +112,29 @@ TEST(a_finding_must_show_twice) {
     assert_contains(first.unsettled, "a second did not");
 }
 
+TEST(one_more_soak_decides_what_two_left_open) {
+    const SoakJudgement leak = judged("", memory(0, 0, 3 * MB)),
+                        clean = judged("", memory(0, 0, 0)),
+                        split = judged("", memory(0, 10 * MB, 15 * MB)),
+                        other = judged("", climbing("latency", UNIT_SECONDS, 0.01, 0, 0, 0.01)),
+                        spoilt = {.unmeasured = "the load generator fell behind"};
+    const struct {
+        const SoakJudgement *last;
+        bool red, open;
+    } cases[] = {{&leak, true, false},
+                 {&clean, false, false},
+                 {&other, false, false},
+                 {&split, false, true},
+                 {&spoilt, false, true}};
+    for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
+        SoakJudgement open = judged("", i % 2 ? memory(0, 10 * MB, 15 * MB) : memory(0, 0, 3 * MB));
+        soak_confirm(test_arena, &open, &clean);
+        soak_decide(test_arena, &open, cases[i / 2].last);
+        assert_int_equal(is_red(open), cases[i / 2].red);
+        assert_int_equal(open.unsettled != NULL, cases[i / 2].open);
+    }
+}
+
 TEST(a_plain_leak_is_the_reason_and_not_what_came_with_it) {
     SoakReadings readings = climbing("latency", UNIT_SECONDS, 0.01, 0, 0, 0.01);
     const SoakReadings leak = memory(0, 0, 10 * MB);
@@ -159,6 +182,7 @@ RUN_TESTS(CASE(only_what_the_candidate_adds_is_red),
           CASE(a_leak_that_the_base_has_too_is_told_and_not_gated),
           CASE(max_growth_counts_beyond_the_base), CASE(a_limit_holds_whatever_the_base_does),
           CASE(a_control_that_disagrees_settles_nothing), CASE(a_finding_must_show_twice),
+          CASE(one_more_soak_decides_what_two_left_open),
           CASE(a_plain_leak_is_the_reason_and_not_what_came_with_it),
           CASE(an_acceptance_covers_latency_and_never_a_leak),
           CASE(a_new_benchmark_is_held_to_max_growth_alone),
