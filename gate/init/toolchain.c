@@ -29,9 +29,12 @@ typedef struct {
     const char *(*find_version)(const Survey *survey, const char *folder);
 } Toolchain;
 
+static const char *full_path(const Survey *survey, const char *folder, const char *name) {
+    return path_join(survey->arena, survey->root, path_in(survey->arena, folder, name));
+}
+
 static bool has(const Survey *survey, const char *folder, const char *name) {
-    return path_exists(
-        path_join(survey->arena, survey->root, path_in(survey->arena, folder, name)));
+    return path_exists(full_path(survey, folder, name));
 }
 
 // A build that connects to the network is not cached, so what it needs is fetched before it.
@@ -79,8 +82,7 @@ static void add_python_packages(const Survey *survey, const char *folder, String
 // The number that starts a file such as .nvmrc, or NULL.
 static const char *pinned_version(const Survey *survey, const char *folder, const char *name) {
     Arena *arena = survey->arena;
-    const char *text =
-        file_read_source(arena, path_join(arena, survey->root, path_in(arena, folder, name)), KIB);
+    const char *text = file_read_source(arena, full_path(survey, folder, name), KIB);
     if (!text)
         return NULL;
     text += strspn(text, " \nv");
