@@ -42,7 +42,7 @@ expect_selected() {
 @test "native: comments and other workloads' functions select nothing, whatever they move" {
     project c 'cc -O2 -g -o work work.c library.c' ./work
     edit library.c '1i // A line that moves the assertion.'
-    edit library.c 's/puts("last");/static int n = 1; printf("a longer text and %f\\n", n++ * 0.75);/'
+    edit library.c 's/puts("last");/static int n; printf("a longer text and %f\\n", n++ * 0.75);/'
     expect_selected words
     expect_output 'it runs print_words in work, which changed'
     expect_output 'traced: nothing that it runs in work changed'

@@ -6,7 +6,6 @@
 #include "footprint/code/go_code.h"
 #include "footprint/code/symbol_name.h"
 
-#include <elf.h>
 #include <string.h>
 
 #define THREAD_LOCAL_STEP 4096
@@ -167,15 +166,6 @@ static void add_symbol_parts(Analysis *analysis, CodeParts *parts) {
     }
 }
 
-// arm64 code reaches several variables from one address, so its offsets mean what lies there.
-static uint64_t digest_variable_order(const ElfImage *image) {
-    uint64_t digest = HASH_START;
-    VEC_EACH (symbol, &image->symbols)
-        if (symbol->section->role == SECTION_DATA)
-            digest = digest_number(digest_text(digest, symbol->name), symbol->size);
-    return digest;
-}
-
 static void add_frame_parts(ElfData *data, uint64_t unnamed_code, CodeParts *parts) {
     uint64_t linkage = digest_number(HASH_START, data->image->fixed);
     VEC_EACH (setting, &data->image->loader_settings)
@@ -197,10 +187,6 @@ static void add_frame_parts(ElfData *data, uint64_t unnamed_code, CodeParts *par
         VEC_PUSH(data->arena, parts,
                  (CodePart){text_format(data->arena, "the export of %s", *name), PART_FRAME, 0, 0});
     VEC_PUSH(data->arena, parts, (CodePart){"the linkage or alignment", PART_FRAME, linkage, 0});
-    if (data->image->machine == EM_AARCH64)
-        VEC_PUSH(data->arena, parts,
-                 (CodePart){"the order of variables", PART_FRAME,
-                            digest_variable_order(data->image), 0});
     // Every thread and every start pays for these, whoever uses them. A few more cost nothing.
     VEC_PUSH(data->arena, parts,
              (CodePart){"the size of thread-local data", PART_FRAME,

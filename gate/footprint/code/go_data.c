@@ -30,8 +30,13 @@ static bool holds_data(const ElfSection *section) {
 }
 
 // A word is taken for a pointer by its value. Where a number is likelier, it must hit a symbol.
-static bool is_pointer(const ElfImage *image, const ElfSection *holder, uint64_t value) {
+static bool is_pointer(const ElfImage *image, const ElfSection *holder, uint64_t address,
+                       uint64_t value) {
     const ElfSection *section = elf_section_at(image, value);
+    // An unnamed table of numbers lists no functions.
+    if (section && section->role == SECTION_CODE && text_equal(holder->name, ".noptrdata") &&
+        !elf_symbol_at(image, address))
+        return false;
     const ElfSymbol *symbol = section ? elf_symbol_at(image, value) : NULL;
     if (!section || (symbol && symbol->address == value))
         return section != NULL;
@@ -68,7 +73,7 @@ static void cut_at_pointers(GoData *data, const ElfSection *section) {
             go_note_interface(data->arena, image, address, &data->interface_methods);
         }
         if (!is_within(address, image->go.types, image->go.masks) &&
-            is_pointer(image, section, value))
+            is_pointer(image, section, address, value))
             cut_at(data, value);
     }
 }
@@ -124,7 +129,7 @@ static uint64_t digest_bytes(GoData *data, GoObject *object, const ElfSection *s
     for (uint64_t at = start + -start % WORD; at + WORD <= end && !is_string(image, at);
          at += WORD) {
         uint64_t value = go_number(image, at, WORD);
-        if (!is_pointer(image, section, value))
+        if (!is_pointer(image, section, at, value))
             continue;
         GoReference pointer = {value, 0, at + WORD < end ? go_number(image, at + WORD, WORD) : 0};
         digest = hash_bytes(digest, elf_bytes_at(section, start), at - start);

@@ -137,12 +137,19 @@ TEST(an_arm64_page_is_followed_to_the_rest_of_its_address) {
     expect_changed(compiler, source, &before, "hello", "jello", "f (a.c), unnamed data");
 }
 
-TEST(arm64_variables_that_change_places_are_noticed) {
-    const char *compiler = ARM64_CC " -O2";
-    const char *source = "int first = 1, a = 2, b = 3; int main(void) { return first + a; }\n";
-    CodeParts before = parts_of_program(compiler, source);
-    expect_changed(compiler, source, &before, "a = 2, b = 3; int main(void) { return first + a",
-                   "c = 9, b = 3; int main(void) { return first + c", "the order of variables");
+TEST(an_arm64_offset_from_another_variable_names_what_lies_there) {
+    const char *uses[] = {"ldr w0, [x1, 8]",  "add x0, x1, 8", "ldp w0, w2, [x1, 4]",
+                          "ldur x0, [x1, 4]", "ldr q0, [x1]",  "ldr w0, [x1, 4]"};
+    for (size_t i = 0; i < COUNT_OF(uses); i++) {
+        const char *source = text_format(
+            test_arena,
+            "long first = 1; int old = 2;\n"
+            "int main(void) { asm(\"adrp x1, first; add x1, x1, :lo12:first; %s\"); }\n",
+            uses[i]);
+        CodeParts before = parts_of_program(ARM64_CC, source);
+        expect_changed(ARM64_CC, source, &before, "old", "new",
+                       i + 1 < COUNT_OF(uses) ? "main" : "");
+    }
 }
 
 TEST(the_type_that_a_function_catches_is_part_of_it) {
@@ -320,7 +327,7 @@ TEST(an_arms_own_folder_reads_the_same_in_every_arm) {
 RUN_TESTS(CASE(an_edit_changes_only_the_native_parts_that_hold_it),
           CASE(a_table_of_small_numbers_belongs_to_its_own_function),
           CASE(an_arm64_page_is_followed_to_the_rest_of_its_address),
-          CASE(arm64_variables_that_change_places_are_noticed),
+          CASE(an_arm64_offset_from_another_variable_names_what_lies_there),
           CASE(the_type_that_a_function_catches_is_part_of_it),
           CASE(instructions_have_their_lengths_and_addresses),
           CASE(javascript_loses_its_comments_and_nothing_else),
