@@ -84,6 +84,7 @@ expect_smooth_first() {
 }
 
 @test "waiting is told from CPU, and a sample does not break the wait" {
+    [[ $(uname -m) == x86_64 ]] || skip "only on x86-64 can a broken wait be started again"
     write perfgate.yml 'build: cc -g -o poll poll.c' 'benchmarks: {poll: {run: ./poll}}'
     write poll.c <<'END'
 #include <sys/epoll.h>

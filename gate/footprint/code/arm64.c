@@ -8,6 +8,7 @@
 #include "footprint/code/digest.h"
 
 #define WORD 4
+#define MOST_ALIGNING 3
 #define PAGE UINT64_C(4096)
 #define LOW_HALF 0x003ffc00 // the field that completes an address
 
@@ -214,6 +215,32 @@ static Instruction read_word(Arm64Flow *flow, size_t index, uint64_t address) {
     return plain;
 }
 
+static bool aligns_label(const Arm64Flow *flow, size_t index) {
+    size_t label = index;
+    while (label < flow->count && label - index < MOST_ALIGNING &&
+           flow->words[label].word == ARM64_NOP)
+        label++;
+    return label > index && label < flow->count && flow->words[label].is_destination;
+}
+
+// How many no-ops align a label depends on where the function starts. So they are left out, and a
+// jump within the function counts the other instructions.
+static void drop_alignment(Instructions *instructions, const Arm64Flow *flow) {
+    size_t *places = ARENA_ARRAY(flow->arena, size_t, flow->count + 1);
+    for (size_t i = 0; i < flow->count; i++)
+        places[i + 1] = places[i] + !aligns_label(flow, i);
+    for (size_t i = 0; i < flow->count; i++) {
+        Instruction instruction = instructions->items[i];
+        if (instruction.branch && flow->words[i].destination < flow->count) {
+            instruction.digest =
+                digest_number(instruction.digest, places[flow->words[i].destination]);
+            instruction.use_count = 0;
+        }
+        instructions->items[places[i]] = instruction;
+    }
+    instructions->count = places[flow->count];
+}
+
 uint64_t arm64_read(Decoder *decoder, const Stretch *code) {
     const ElfImage *image = decoder->image;
     uint64_t start = code->start - (code->start - code->section->address) % WORD;
@@ -238,5 +265,6 @@ uint64_t arm64_read(Decoder *decoder, const Stretch *code) {
     for (size_t i = 0; i < flow.count && !image->go.types; i++)
         if (instructions[i].use_count && !instructions[i].branch)
             follow_anchor(decoder, &flow, i);
+    drop_alignment(&decoder->instructions, &flow);
     return start + flow.count * WORD;
 }

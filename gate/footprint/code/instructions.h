@@ -15,7 +15,7 @@ typedef struct {
     uint64_t number;
     bool loads_number;   // it only puts `number` into a register or into memory
     bool third_argument; // and that is the register of a call's third argument
-    bool branch;         // to its one use
+    bool branch;         // to `uses[0]`, which need not be counted if it is within the function
     bool padding;        // a no-op or a trap, as put between functions
 } Instruction;
 typedef VEC(Instruction) Instructions;

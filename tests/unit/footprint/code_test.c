@@ -118,6 +118,7 @@ TEST(an_arm64_page_is_followed_to_the_rest_of_its_address) {
         "adrp x0, .Ltext; stp x1, x0, [sp, 16]; bl main; ldr x3, [sp, 24]; add x0, x3, "
         ":lo12:.Ltext",
         "adrp x2, .Ltext; br x1; nop; add x0, x2, :lo12:.Ltext; ret",
+        "adrp x0, .Ltext; .balign 16; 1: add x1, x0, :lo12:.Ltext; cbz x2, 1b; ret",
         // At the end of a page, the linker rewrites these.
         "adrp x0, .Ltext; str x1, [sp]; ldr x0, [x0, :lo12:.Ltext]; ret",
         "adrp x0, _end; str x1, [sp]; ldr x0, [x0, :lo12:_end]; adr x1, .Ltext; ret"};
@@ -125,7 +126,7 @@ TEST(an_arm64_page_is_followed_to_the_rest_of_its_address) {
     for (size_t i = 0; i < COUNT_OF(bodies); i++) {
         const char *source = arm64_program(1, bodies[i]);
         CodeParts before = parts_of_program(compiler, source);
-        CodeParts moved = parts_of_program(compiler, arm64_program(1021, bodies[i]));
+        CodeParts moved = parts_of_program(compiler, arm64_program(1021 + i % 2, bodies[i]));
         require(text_equal(changed(&before, &moved), "pad (a.c)"), "%s changed %s", bodies[i],
                 changed(&before, &moved));
         expect_changed(compiler, source, &before, "hello", "jello", "f (a.c)");
