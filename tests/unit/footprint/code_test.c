@@ -102,7 +102,8 @@ TEST(a_table_of_small_numbers_belongs_to_its_own_function) {
 static const char *arm64_program(int padding, const char *body) {
     return text_format(
         test_arena,
-        "asm(\".section .rodata; .fill %d; .Ltext: .asciz \\\"hello\\\"; .data; .fill 3000000, 1; "
+        "asm(\".section .rodata; .balign 8; .fill %d; .Ltext: .asciz \\\"hello\\\"; .data; .fill "
+        "3000000, 1; "
         ".text;\"\n"
         "\".balign 4096; .type pad, @function; pad: .fill %d, 4, 0xd503201f; ret; .size pad, "
         ".-pad;\"\n"
