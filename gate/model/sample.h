@@ -95,6 +95,7 @@ typedef struct {
     Sample samples[ARM_COUNT]; // by arm
     // Why this round cannot support a green verdict, such as a load generator that fell behind.
     const char *doubt;
+    bool doubt_may_pass; // the machine stalled, and the load itself is within reach
 } Round;
 
 // Whether no arm's program went wrong.

@@ -188,6 +188,7 @@ static bool add_round(Schedule *schedule, Track *track, const TrialResult *resul
         return false;
     if (round->doubt) {
         track->doubted++;
+        track->doubt_may_pass = round->doubt_may_pass;
         track->doubt = text_copy(schedule->arena, round->doubt);
     } else if (!tally_add(&track->tally, round, result->filtered, error)) {
         return false;
@@ -253,7 +254,10 @@ static bool must_end(const Schedule *schedule, Track *track, double now) {
     const ScheduleTerms *terms = &schedule->terms;
     const Tally *tally = &track->tally;
     size_t required = tally_required_rounds(tally), most = tally_most_rounds(tally);
-    if (track->doubt && (track->doubted >= most || track->doubted >= required + 3 * tally->rounds))
+    // A shared machine's bad spell can outlast the required rounds.
+    bool waits = track->doubt_may_pass && now - schedule->began < terms->budget;
+    if (track->doubt &&
+        (track->doubted >= most || (!waits && track->doubted >= required + 3 * tally->rounds)))
         track->cut_short = text_format(schedule->arena, "%s, so measuring ended", track->doubt);
     if (!tally_is_open(tally) || is_past_deadline(schedule, track, now) || tally->rounds >= most)
         return true;

@@ -39,7 +39,8 @@ typedef struct {
     double trial_seconds;
     size_t doubted; // rounds that were set aside
     const char *doubt;
-    Tally with_doubted; // every measured round
+    bool doubt_may_pass; // as in the last of them
+    Tally with_doubted;  // every measured round
     const char *cut_short;
     bool self_contained; // several of its rounds may run at once
     bool skipped;        // its rows were listed, but no arm gives them

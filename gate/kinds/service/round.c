@@ -189,6 +189,9 @@ bool service_run_round(Session *session, Arena *scratch, const Mix *mix, RoundSh
     }
     for (size_t index = 0; index <= mix->row_names.count && !round->doubt; index++)
         round->doubt = find_doubt(scratch, record, shape, index);
+    round->doubt_may_pass = true;
+    for (const ArmRecord *arm = record->arms; arm < record->arms + ARM_COUNT; arm++)
+        round->doubt_may_pass &= !(arm->report && arm->report->saturated);
     if (round->phase == PHASE_MEASURE && !round->doubt && !record->overload)
         warn_of_queue(session, record->arms[ARM_CANDIDATE].report);
     return true;

@@ -308,6 +308,17 @@ TEST(rounds_in_doubt_give_no_green_but_can_give_red) {
     expect(KIND_SERVICE, late_and_slow, "wtttttttt", STATUS_REGRESSED, "");
 }
 
+static void late_for_a_spell(const Trial *trial, TrialResult *result) {
+    result->round.doubt = trial->number <= 20 ? "the generator fell behind" : NULL;
+    result->round.doubt_may_pass = true;
+}
+
+TEST(a_spell_of_stalls_is_waited_out_within_the_time_budget) {
+    expect(KIND_SERVICE, late_for_a_spell, times("w", 't', 27), STATUS_OK, "");
+    next(KIND_SERVICE)->terms.budget = 0;
+    expect(KIND_SERVICE, late_for_a_spell, "wtttttttt", STATUS_INCONCLUSIVE, "");
+}
+
 static void scattered_and_empty(const Trial *trial, TrialResult *result) {
     static ResponseSize sizes[ARM_COUNT];
     scattered(trial, result);
@@ -353,6 +364,7 @@ RUN_TESTS(CASE(a_busy_thread_takes_turns_on_cpu_time_between_two_validation_roun
           CASE(a_harness_gets_lockstep_only_on_its_own_cpu_time),
           CASE(a_service_stops_when_more_rounds_could_only_confirm_a_green),
           CASE(a_service_learns_its_warm_up_and_goes_solo_when_the_arms_do_not_fit),
+          CASE(a_spell_of_stalls_is_waited_out_within_the_time_budget),
           CASE(rounds_in_doubt_give_no_green_but_can_give_red),
           CASE(an_emptied_response_is_red_without_waiting_for_latency_to_settle),
           CASE(in_each_block_every_arm_takes_every_position))
