@@ -116,8 +116,7 @@ TEST(an_arm64_page_is_followed_to_the_rest_of_its_address) {
         "adrp x0, .Ltext; fmov d0, x1; ccmp x1, 1, 0, eq; add x0, x0, :lo12:.Ltext; ret",
         "adrp x19, .Ltext; bl main; cbz x0, 1f; ret; 1: ldr x0, [x19, :lo12:.Ltext]; ret",
         "adrp x0, .Ltext; mov x20, x0; mov x0, 0; ldr x1, [x0, 8]; add x0, x20, :lo12:.Ltext; ret",
-        "adrp x0, .Ltext; stp x1, x0, [sp, 16]; bl main; ldr x3, [sp, 24]; add x0, x3, "
-        ":lo12:.Ltext",
+        "adrp x0, .Ltext; stp x1, x0, [sp]; bl main; ldr x3, [sp, 8]; add x0, x3, :lo12:.Ltext",
         "adrp x2, .Ltext; br x1; nop; add x0, x2, :lo12:.Ltext; ret",
         "adrp x0, .Ltext; .balign 16; 1: add x1, x0, :lo12:.Ltext; cbz x2, 1b; ret",
         // At the end of a page, the linker rewrites these.
@@ -127,7 +126,7 @@ TEST(an_arm64_page_is_followed_to_the_rest_of_its_address) {
     for (size_t i = 0; i < COUNT_OF(bodies); i++) {
         const char *source = arm64_program(1, bodies[i]);
         CodeParts before = parts_of_program(compiler, source);
-        CodeParts moved = parts_of_program(compiler, arm64_program(1021 + i % 2, bodies[i]));
+        CodeParts moved = parts_of_program(compiler, arm64_program(i % 2 ? 1022 : 1021, bodies[i]));
         require(text_equal(changed(&before, &moved), "pad (a.c)"), "%s changed %s", bodies[i],
                 changed(&before, &moved));
         expect_changed(compiler, source, &before, "hello", "jello", "f (a.c)");
