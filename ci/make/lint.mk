@@ -8,11 +8,11 @@ SHIPPED_PYTHON = $(shell find gate -name '*.py')
 # The analyser's default depth takes minutes on this many files.
 TIDY_FLAGS = $(SOURCE_FLAGS) -Itests/unit -Xclang -analyzer-config -Xclang max-nodes=20000
 
-.PHONY: lint lint-format lint-shell lint-python lint-layers lint-docs lint-tidy format
+.PHONY: lint lint-format lint-shell lint-python lint-layers lint-docs lint-musl lint-tidy format
 
-lint: ## formatting, clang-tidy, shellcheck, mypy, the include layers and the docs
+lint: ## formatting, clang-tidy, shellcheck, mypy, musl, the include layers and the docs
 	@ci/install-packages build lint
-	@$(MAKE) --no-print-directory -j$(JOBS) lint-format lint-layers lint-docs lint-shell lint-python lint-tidy
+	@$(MAKE) --no-print-directory -j$(JOBS) lint-format lint-layers lint-docs lint-shell lint-python lint-musl lint-tidy
 
 lint-format:
 	@clang-format --dry-run --Werror $(LINTED_C) $(LINTED_HEADERS)
@@ -29,6 +29,12 @@ lint-shell:
 lint-python:
 	@for file in $(SHIPPED_PYTHON); do \
 		/usr/bin/mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $$file || exit 1; done
+
+# The other libraries' headers are the machine's own, and come after musl's.
+lint-musl: $(COMMAND_LIST)
+	@musl-gcc $(subst -isystem,-idirafter,$(SOURCE_FLAGS)) -idirafter /usr/include \
+		-idirafter /usr/include/$$($(CC) -print-multiarch) $(WARNINGS) -Werror -fsyntax-only \
+		$(filter gate/%,$(LINTED_C))
 
 lint-tidy: $(LINTED_C:%.c=$(BUILD)/tidy/%.ok)
 

@@ -172,21 +172,24 @@ static void note_address(Tap *tap, const Awaited *seen) {
         add_socket(tap, seen->inode, is_outbound, port);
 }
 
+// The start of the kernel's msghdr. The C libraries differ on the type of its count.
+typedef struct {
+    uint64_t name, name_size, vectors, count;
+} MessageHead;
+
 // Returns how many vectors the call's bytes lie in.
 static size_t find_vectors(const Awaited *seen, struct iovec vectors[IOV_MAX]) {
     const uint64_t *arguments = seen->arguments;
-    struct msghdr message = {.msg_iov = (void *)(uintptr_t)arguments[1],
-                             .msg_iovlen = arguments[2]};
     if (seen->call->layout == IN_BUFFER) {
-        vectors[0] = (struct iovec){message.msg_iov, arguments[2]};
+        vectors[0] = (struct iovec){(void *)(uintptr_t)arguments[1], arguments[2]};
         return 1;
     }
+    MessageHead message = {.vectors = arguments[1], .count = arguments[2]};
     bool ok = (seen->call->layout == IN_VECTORS ||
                tracee_read(seen->thread, arguments[1], &message, sizeof message)) &&
-              message.msg_iovlen <= IOV_MAX &&
-              tracee_read(seen->thread, (uintptr_t)message.msg_iov, vectors,
-                          message.msg_iovlen * sizeof *vectors);
-    return ok ? message.msg_iovlen : 0;
+              message.count <= IOV_MAX &&
+              tracee_read(seen->thread, message.vectors, vectors, message.count * sizeof *vectors);
+    return ok ? message.count : 0;
 }
 
 // Feeds the call's bytes from the offset `from` up to `to`, and returns the offset reached.

@@ -12,6 +12,8 @@
 
 // Packed relative relocations, which older headers do not name.
 #define PACKED_RELOCATIONS 19
+// R_AARCH64_IRELATIVE, which musl does not name.
+#define ARM64_RESOLVED 1032
 
 // The kinds of relocation that name no symbol.
 typedef struct {
@@ -361,10 +363,9 @@ static bool read_image(Reader *reader, Error *error) {
     if ((image->machine != EM_X86_64 && image->machine != EM_AARCH64) ||
         header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)
         return FAIL(error, ERROR_INPUT, "is not x86-64 or arm64 code");
-    reader->types =
-        image->machine == EM_X86_64
-            ? (RelocationTypes){R_X86_64_COPY, R_X86_64_RELATIVE, R_X86_64_IRELATIVE}
-            : (RelocationTypes){R_AARCH64_COPY, R_AARCH64_RELATIVE, R_AARCH64_IRELATIVE};
+    reader->types = image->machine == EM_X86_64
+                        ? (RelocationTypes){R_X86_64_COPY, R_X86_64_RELATIVE, R_X86_64_IRELATIVE}
+                        : (RelocationTypes){R_AARCH64_COPY, R_AARCH64_RELATIVE, ARM64_RESOLVED};
     image->fixed = header.e_type == ET_EXEC;
     if (!read_sections(reader))
         return FAIL(error, ERROR_INPUT, "has damaged section headers");
