@@ -63,6 +63,10 @@ char *text_replace(Arena *arena, const char *text, const char *from, const char 
     return buffer_text(&out);
 }
 
+const char *text_or_empty(const char *text) {
+    return text ? text : "";
+}
+
 bool text_equal(const char *left, const char *right) {
     return left == right || (left && right && strcmp(left, right) == 0);
 }

@@ -21,6 +21,8 @@ NEVER_NULL char *text_join(Arena *arena, const Strings *parts, const char *separ
 NEVER_NULL char *text_join_first(Arena *arena, const Strings *parts, size_t shown);
 NEVER_NULL char *text_replace(Arena *arena, const char *text, const char *from, const char *to);
 
+NEVER_NULL const char *text_or_empty(const char *text);
+
 // Returns whether the texts are equal. NULL equals only NULL.
 bool text_equal(const char *left, const char *right);
 bool text_starts_with(const char *text, const char *prefix);

@@ -11,9 +11,8 @@ size_t store_find_key(const Map *by_key, sqlite3_stmt *row, int column) {
     return key && map_find(by_key, key, &index) ? index : NO_INDEX;
 }
 
-static const char *text_or_empty(Arena *arena, sqlite3_stmt *row, int column) {
-    const char *text = database_text(arena, row, column);
-    return text ? text : "";
+static const char *column_text(Arena *arena, sqlite3_stmt *row, int column) {
+    return text_or_empty(database_text(arena, row, column));
 }
 
 bool store_load_runs(Arena *arena, Database *database, History *history, Error *error) {
@@ -34,7 +33,7 @@ bool store_load_runs(Arena *arena, Database *database, History *history, Error *
                                 &run.candidate, &run.base_date, &run.candidate_date, &run.subject};
         for (size_t i = 0; i < COUNT_OF(texts); i++)
             *texts[i] = database_text(arena, row, (int)i + 1);
-        const char *machine = text_or_empty(arena, row, 9);
+        const char *machine = column_text(arena, row, 9);
         if (!map_find(&machines, machine, &run.machine)) {
             run.machine = history->machines.count;
             map_put(arena, &machines, machine, run.machine);
@@ -68,9 +67,9 @@ static bool load_names(Arena *arena, Database *database, const SeriesFilter *fil
         return false;
     while (database_next(row)) {
         HistorySeries series = {.key = sqlite3_column_int64(row, 0),
-                                .benchmark = text_or_empty(arena, row, 1),
-                                .metric = text_or_empty(arena, row, 2),
-                                .unit = text_or_empty(arena, row, 3),
+                                .benchmark = column_text(arena, row, 1),
+                                .metric = column_text(arena, row, 2),
+                                .unit = column_text(arena, row, 3),
                                 .better = sqlite3_column_int(row, 4) ? BETTER_HIGHER : BETTER_LOWER,
                                 .gated = sqlite3_column_int(row, 5),
                                 .threshold = database_number(row, 6),
@@ -80,8 +79,7 @@ static bool load_names(Arena *arena, Database *database, const SeriesFilter *fil
         if (!is_wanted(&filter->globs, series.benchmark, arena) ||
             (filter->gated_only && !series.gated))
             continue;
-        map_put(arena, &history->series_by_key, text_or_empty(arena, row, 0),
-                history->series.count);
+        map_put(arena, &history->series_by_key, column_text(arena, row, 0), history->series.count);
         VEC_PUSH(arena, &history->series, series);
     }
     return database_finished(database, row, error);
@@ -116,7 +114,7 @@ static bool load_skipped(Arena *arena, Database *database, History *history, Err
     while (database_next(row)) {
         const size_t run = store_find_key(&history->runs_by_key, row, 0);
         if (run != NO_INDEX)
-            map_put(arena, &history->runs.items[run].skipped, text_or_empty(arena, row, 1), 0);
+            map_put(arena, &history->runs.items[run].skipped, column_text(arena, row, 1), 0);
     }
     return database_finished(database, row, error);
 }

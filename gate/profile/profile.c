@@ -8,10 +8,6 @@ Profile profile_new(Arena *arena) {
     return profile;
 }
 
-static const char *or_empty(const char *text) {
-    return text ? text : "";
-}
-
 static const char *copy_if_set(Arena *arena, const char *text) {
     return text && *text ? text_copy(arena, text) : NULL;
 }
@@ -20,8 +16,8 @@ size_t profile_frame(Profile *profile, Frame frame) {
     Arena *arena = profile->arena;
     char key[2048];
     (void)snprintf(key, sizeof key, "%d %p\t%s\t%s\t%s\t%s", frame.line, (const void *)frame.units,
-                   or_empty(frame.token), frame.function, or_empty(frame.file),
-                   or_empty(frame.module));
+                   text_or_empty(frame.token), frame.function, text_or_empty(frame.file),
+                   text_or_empty(frame.module));
     size_t index = profile->frames.count;
     if (map_find(&profile->frame_index, key, &index))
         return index;

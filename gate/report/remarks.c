@@ -13,10 +13,6 @@ typedef struct {
     Map advised;
 } Gathering;
 
-static const char *or_empty(const char *text) {
-    return text ? text : "";
-}
-
 // Remarks with the same label and `key` become one. With `may_be_cut`, all after the first few of
 // a label do too.
 static void gather(Gathering *all, const char *name, Remark remark, const char *key,
@@ -57,7 +53,7 @@ static bool values_tell(const BenchmarkResult *row) {
 bool remark_repeats_table(const Remark *remark) {
     const BenchmarkResult *row = remark->row;
     return row->status == STATUS_REGRESSED && values_tell(row) &&
-           text_ends_with(or_empty(remark->text), "% threshold");
+           text_ends_with(text_or_empty(remark->text), "% threshold");
 }
 
 static void gather_status(Gathering *all, const BenchmarkResult *row) {
@@ -68,7 +64,7 @@ static void gather_status(Gathering *all, const BenchmarkResult *row) {
     if (!remark.text && !has_own && !row->log)
         return;
     const char *key = text_format(all->arena, "%s\n%s\n%s", has_own ? row->name : "",
-                                  or_empty(remark.text), or_empty(row->log));
+                                  text_or_empty(remark.text), text_or_empty(row->log));
     gather(all, row->name, remark, key, !has_own && !row->log && values_tell(row));
 }
 
@@ -89,8 +85,8 @@ Remarks remarks_on_warnings(Arena *arena, const BenchmarkRefs *rows) {
         VEC_EACH (warning, &(*row)->warnings)
             gather(&all,
                    text_equal(warning->kind, "measured_whole") ? family_of(*row) : (*row)->name,
-                   (Remark){*row, or_empty(warning->kind), warning->message, warning->remedy},
-                   or_empty(warning->message), true);
+                   (Remark){*row, text_or_empty(warning->kind), warning->message, warning->remedy},
+                   text_or_empty(warning->message), true);
     return all.remarks;
 }
 
@@ -118,7 +114,8 @@ size_t remark_named(const Remark *remark) {
 }
 
 const char *finding_news(const BenchmarkResult *row, const Finding *finding) {
-    return strstr(or_empty(row->reason), or_empty(finding->message)) ? NULL : finding->message;
+    return strstr(text_or_empty(row->reason), text_or_empty(finding->message)) ? NULL
+                                                                               : finding->message;
 }
 
 Trailers trailers_of(Arena *arena, const Overview *overview) {
@@ -127,7 +124,7 @@ Trailers trailers_of(Arena *arena, const Overview *overview) {
     VEC_EACH (tally, &overview->tallies)
         red += tally->tone == TONE_RED ? tally->count : 0;
     VEC_EACH (row, &overview->selected)
-        if (text_starts_with(or_empty((*row)->trailer), "Perf-Accept: ") &&
+        if (text_starts_with(text_or_empty((*row)->trailer), "Perf-Accept: ") &&
             (*row)->verdict == VERDICT_RED && overview->result->candidate.commit)
             VEC_PUSH(arena, &trailers.lines, (*row)->trailer);
     size_t left = red - trailers.lines.count;

@@ -13,14 +13,10 @@ void evidence_begin_pair(Evidence *evidence) {
     VEC_PUSH(evidence->arena, &evidence->pairs, (RunPair){0});
 }
 
-static const char *or_empty(const char *text) {
-    return text ? text : "";
-}
-
 // Overloads share a name. Show the one that changed, where the candidate has it.
 static size_t function_for_place(Evidence *evidence, Arm arm, SourcePlace place) {
     Arena *arena = evidence->arena;
-    const char *key = text_format(arena, "%s\t%s", place.function, or_empty(place.file));
+    const char *key = text_format(arena, "%s\t%s", place.function, text_or_empty(place.file));
     size_t index = evidence->functions.count;
     if (!map_find(&evidence->function_index, key, &index)) {
         map_put(arena, &evidence->function_index, key, index);
@@ -33,9 +29,10 @@ static size_t function_for_place(Evidence *evidence, Arm arm, SourcePlace place)
 }
 
 static size_t function_for_frame(Evidence *evidence, Arena *scratch, Arm arm, const Frame *frame) {
-    const char *key = text_format(
-        scratch, "%d %d %p\t%s\t%s\t%s\t%s", arm, frame->line, (const void *)frame->units,
-        frame->function, or_empty(frame->file), or_empty(frame->module), or_empty(frame->token));
+    const char *key =
+        text_format(scratch, "%d %d %p\t%s\t%s\t%s\t%s", arm, frame->line,
+                    (const void *)frame->units, frame->function, text_or_empty(frame->file),
+                    text_or_empty(frame->module), text_or_empty(frame->token));
     size_t index = 0;
     if (map_find(&evidence->frame_index, key, &index))
         return index;
