@@ -87,6 +87,10 @@ bool benchmark_writes_results(const Benchmark *benchmark, const Command *run) {
            command_mentions(&benchmark->load.command, "{results}");
 }
 
+const char *acceptance_own_row(Arena *arena, const char *benchmark) {
+    return text_format(arena, "%s/.", benchmark);
+}
+
 bool acceptances_name(const Acceptances *acceptances, const char *name) {
     VEC_EACH (entry, acceptances)
         if (text_equal(entry->benchmark, name))

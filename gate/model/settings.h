@@ -141,6 +141,9 @@ typedef VEC(Acceptance) Acceptances;
 // Returns whether one has exactly that name. Only such a one lets a change loosen a benchmark.
 bool acceptances_name(const Acceptances *acceptances, const char *name);
 
+// Returns what names a benchmark's own row in an acceptance. Its plain name covers all its rows.
+NEVER_NULL const char *acceptance_own_row(Arena *arena, const char *benchmark);
+
 typedef struct {
     const char *base; // a revision, or NULL
     double confidence;

@@ -87,7 +87,9 @@ static void offer_acceptance(const Tally *tally, const RowTally *row, BenchmarkR
             return;
         up_to = fmax(up_to, needed);
     }
-    const char *line = trailer_line(tally->arena, row->name, up_to);
+    bool is_total = !row->row && tally->rows.count > 1;
+    const char *line = trailer_line(
+        tally->arena, is_total ? acceptance_own_row(tally->arena, row->name) : row->name, up_to);
     if (result->verdict == VERDICT_RED)
         result->trailer = line;
     else

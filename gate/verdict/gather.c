@@ -15,12 +15,14 @@ typedef struct {
     const Row *of[ARM_COUNT];
 } RowByArm;
 
-static const Acceptance *find_acceptance(const Tally *tally, const char *name) {
+static const Acceptance *find_acceptance(const Tally *tally, const RowTally *row) {
     const Acceptance *widest = NULL;
+    const char *name = row->row ? row->name : acceptance_own_row(tally->arena, row->name);
     for (size_t i = 0; tally->acceptances && i < tally->acceptances->count; i++) {
         const Acceptance *entry = &tally->acceptances->items[i];
-        if ((glob_match_name(entry->benchmark, name) ||
-             glob_match_name(entry->benchmark, tally->benchmark->name)) &&
+        bool names_row =
+            row->row ? glob_match_name(entry->benchmark, name) : text_equal(entry->benchmark, name);
+        if ((names_row || glob_match_name(entry->benchmark, tally->benchmark->name)) &&
             (!widest || entry->up_to > widest->up_to))
             widest = entry;
     }
@@ -36,7 +38,7 @@ static size_t row_position(Tally *tally, const char *row) {
         fresh.row = text_copy(tally->arena, row);
         fresh.name = text_format(tally->arena, "%s/%s", tally->benchmark->name, row);
     }
-    fresh.acceptance = find_acceptance(tally, fresh.name);
+    fresh.acceptance = find_acceptance(tally, &fresh);
     map_put(tally->arena, &tally->row_index, row ? fresh.row : "", tally->rows.count);
     VEC_PUSH(tally->arena, &tally->rows, fresh);
     return tally->rows.count - 1;

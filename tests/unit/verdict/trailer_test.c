@@ -50,6 +50,39 @@ TEST(the_line_clears_the_red_when_it_is_measured_again) {
     }
 }
 
+// A service whose total and first request are slower, and whose second is by `ratio`.
+static BenchmarkResults measure_requests(double ratio, const Acceptances *acceptances) {
+    const char *rows[] = {NULL, "read", "create"};
+    const double ratios[] = {4, 8, ratio};
+    Benchmark benchmark = benchmark_defaults(test_arena);
+    benchmark.name = "shop";
+    Tally tally = {test_arena, &benchmark, acceptances, 0.99, 1};
+    for (int i = 0; i < 16; i++) {
+        Round round = {.phase = PHASE_MEASURE};
+        EACH_ARM (arm)
+            for (size_t row = 0; row < COUNT_OF(rows); row++) {
+                double value = (arm == ARM_CANDIDATE ? ratios[row] : 1) * (1 + (i + arm) % 5 / 1e3);
+                row_add_value(test_arena, rows_add(test_arena, &round.samples[arm].rows, rows[row]),
+                              (MetricValue){"p50", value, UNIT_SECONDS, .gated = true});
+            }
+        assert_ok(tally_add(&tally, &round, false, test_error));
+        tally_judge(&tally, false);
+    }
+    return tally_conclude(&tally, NULL, false);
+}
+
+TEST(the_line_for_a_total_does_not_cover_a_row_that_was_green) {
+    BenchmarkResults red = measure_requests(1, NULL);
+    Acceptances acceptances = pasted(red.items[0].trailer);
+    VEC_PUSH(test_arena, &acceptances, *pasted(red.items[1].trailer).items);
+    BenchmarkResults later = measure_requests(2, &acceptances);
+    assert_int_equal(later.items[0].status, STATUS_ACCEPTED);
+    assert_int_equal(later.items[1].status, STATUS_ACCEPTED);
+    assert_int_equal(later.items[2].status, STATUS_REGRESSED);
+    acceptances = pasted("Perf-Accept: shop 800% all of it");
+    assert_int_equal(measure_requests(2, &acceptances).items[2].status, STATUS_ACCEPTED);
+}
+
 TEST(any_name_is_read_back_as_a_glob_for_it) {
     static const char letters[] = "a /5%*?[]\\\"'`#\t\n";
     Random random = {2};
@@ -73,5 +106,6 @@ TEST(a_leak_joins_the_reason_of_a_red_row_and_withdraws_the_line) {
 }
 
 RUN_TESTS(CASE(the_line_clears_the_red_when_it_is_measured_again),
+          CASE(the_line_for_a_total_does_not_cover_a_row_that_was_green),
           CASE(any_name_is_read_back_as_a_glob_for_it),
           CASE(a_leak_joins_the_reason_of_a_red_row_and_withdraws_the_line))
