@@ -71,6 +71,17 @@ verdict() {
     run -1 grep -rE 'Quince|Medlar|tok[0-9a-f]{8}' "$BATS_TEST_TMPDIR/run"
 }
 
+@test "a token stays hidden though its capture looks in the wrong place" {
+    write chatty
+    for place in '$.access_token' header:X-Token; do
+        shop 'requests: [{path: /}]' "login: [{path: /login, capture: {token: '$place'}}]"
+        verdict
+        expect_status 2
+        expect_output 'gave *** for'
+        run -1 grep -rE 'tok[0-9a-f]{8}' "$BATS_TEST_TMPDIR/run"
+    done
+}
+
 @test "a bad capture, a failed login and a missing column give no verdict" {
     orders '$.order.id' '/orders/{var:id}'
     verdict

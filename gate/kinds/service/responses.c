@@ -1,14 +1,17 @@
 // What a workload makes of a response: whether it is the one expected, and what it hands on.
 #include "base/encoding.h"
 #include "base/secrets.h"
+#include "base/secrets_parts.h"
 #include "kinds/service/capture.h"
 #include "kinds/service/prepared.h"
+#include "kinds/service/recorded.h"
 
 #include <stdio.h>
 #include <string.h>
 
 // Storing responses takes time and memory, so only this many are, after one with a wrong status.
 #define RESPONSES_STORED 16
+#define SHORTEST_TOKEN 12
 
 static void note_wrong_status(const Workload *workload, PreparedRequest *prepared,
                               const LocalResponse *response) {
@@ -67,6 +70,25 @@ static void hide_captures(Workload *workload, const Visit *visit, const LocalRes
     }
 }
 
+static bool could_be_token(const char *value) {
+    size_t shortest = strpbrk(value, "0123456789") ? SHORTEST_TOKEN : 2 * SHORTEST_TOKEN;
+    return strlen(value) >= shortest && !strchr(value, ' ');
+}
+
+// A login hands out more than is captured. After a capture that failed, the token may be anywhere.
+static void hide_uncaptured(Workload *workload, const Visit *visit, const char *text,
+                            bool is_lost) {
+    SCOPED Arena scratch = {0};
+    SecretParts parts = secrets_parts(&scratch, text);
+    if (!parts.count)
+        VEC_PUSH(&scratch, &parts, (SecretPart){"", text_trim(text_copy(&scratch, text))});
+    VEC_EACH (part, &parts) {
+        bool is_named = !part->name || names_credential(part->name);
+        if (could_be_token(part->value) ? is_named || is_lost : is_named && is_lost)
+            keep_secret(workload, visit, part->value);
+    }
+}
+
 static Fault find_fault(Workload *workload, Visit *visit, const LocalResponse *response) {
     const RequestSettings *settings = workload->requests[visit->request].settings;
     const char *wanted = settings->expect_body;
@@ -88,6 +110,11 @@ static Fault check(Workload *workload, Visit *visit, const LocalResponse *respon
     Fault fault = find_fault(workload, visit, response);
     if (fault)
         hide_captures(workload, visit, response);
+    bool is_lost = fault == FAULT_CAPTURE;
+    if (is_lost || visit == &workload->login) {
+        hide_uncaptured(workload, visit, text_or_empty(response->headers), is_lost);
+        hide_uncaptured(workload, visit, text_or_empty(response->body.data), is_lost);
+    }
     if (fault == FAULT_RESPONSE)
         note_wrong_status(workload, prepared, response);
     return fault;

@@ -106,9 +106,7 @@ static bool prepare(Arena *arena, TemplateScope scope, const char *folder, const
         !add_headers(arena, headers, settings->recorded ? shared : &none, own, prepared, error) ||
         !add_headers(arena, shared, settings->recorded ? &none : headers, scope, prepared, error))
         return false;
-    prepared->reads_body = settings->expect_body != NULL;
-    VEC_EACH (capture, &settings->capture)
-        prepared->reads_body |= *capture->value == '$';
+    prepared->reads_body = settings->expect_body || settings->capture.count;
     prepared->takes_row = prepared->is_step || template_has(&prepared->target, SLOT_DATA) ||
                           template_has(&prepared->body, SLOT_DATA) ||
                           template_has(&prepared->cookies, SLOT_DATA);
@@ -201,8 +199,8 @@ const LocalRequest *workload_request(Workload *workload, const Visit *visit) {
     if (!request->body_is_kept)
         request->body = template_fill(&prepared->body, values);
     request->keep_headers = prepared->is_step;
-    request->keep_response =
-        prepared->reads_body || prepared->responses_to_store ? RESPONSE_SIZE_LIMIT : 0;
+    bool keeps = prepared->reads_body || prepared->responses_to_store || visit == &workload->login;
+    request->keep_response = keeps ? RESPONSE_SIZE_LIMIT : 0;
     prepared->responses_to_store -= prepared->responses_to_store > 0;
     return request;
 }
