@@ -115,7 +115,8 @@ static bool find_changes(const Cli *cli, Database *database, History *history,
     double threshold = NAN;
     if (!cli_percent(cli, "threshold", &threshold, error) ||
         !store_load_runs(arena, database, history, error) ||
-        !store_load_series(arena, database, &filter, history, error))
+        !store_load_series(arena, database, &filter, history, error) ||
+        !store_load_commits(arena, database, history, error))
         return false;
     if (filter.globs.count && history->series.count == 0) {
         error_set(error, ERROR_USAGE, "--only %s matches no benchmark in the history",
@@ -156,7 +157,6 @@ static bool report(Cli *cli, Arena *arena, Error *error) {
     HistoryChanges found;
     if (!open_history(cli, arena, DATABASE_READ, &database, error) ||
         !find_changes(cli, &database, &history, &found, error) ||
-        !store_load_commits(arena, &database, &history, error) ||
         !database_commit(&database, error))
         return false;
     const char *path = cli_text(cli, "out");

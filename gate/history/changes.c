@@ -48,15 +48,17 @@ static HistoryChange change_of(const Chain *chain, const Move *move) {
         move->first == 0 || (chain_follows(chain, move->first) && !move->unpaired);
     const char *from = own_base ? first->base : chain_run(chain, move->first - 1)->candidate;
     const char *to = chain_run(chain, move->last)->candidate;
+    const double reached = chain->links[move->last].value - move->overshoot;
     HistoryChange change = {.series = series,
                             .move = *move,
                             .first_run = series->points.items[move->first].run,
                             .last_run = series->points.items[move->last].run,
                             .from = to ? from : NULL,
                             .to = to,
-                            .before =
-                                chain_unscale(chain, chain->links[move->last].value - move->size),
-                            .after = series->points.items[move->last].candidate,
+                            .before = chain_unscale(chain, reached - move->size),
+                            .after = move->overshoot != 0
+                                         ? chain_unscale(chain, reached)
+                                         : series->points.items[move->last].candidate,
                             .worse = (move->size > 0) == (series->better != BETTER_HIGHER)};
     if (!chain->logarithmic && fabs(change.before) < 1e-9 * chain->largest)
         change.before = 0;
@@ -95,6 +97,13 @@ HistoryChanges history_changes(Arena *arena, const History *history) {
 
 bool change_is_real(const HistoryChange *change) {
     return change->move.kind == MOVE_STEP || change->move.kind == MOVE_CREEP;
+}
+
+const HistoryCommit *change_cause(Arena *arena, const History *history,
+                                  const HistoryChange *change) {
+    return change->worse && change->move.kind != MOVE_CREEP
+               ? history_cause(arena, history, change->to, change->series)
+               : NULL;
 }
 
 const char *history_short_commit(Arena *arena, const char *commit) {

@@ -27,3 +27,7 @@ bool change_is_real(const HistoryChange *change);
 // Returns "9f3c2a1b..41d07e55", or the runs' numbers when there are no commits.
 NEVER_NULL const char *change_range(Arena *arena, const HistoryChange *change);
 NEVER_NULL const char *history_short_commit(Arena *arena, const char *commit);
+
+// Returns the commit to which a nightly run laid this worsening, or NULL.
+const HistoryCommit *change_cause(Arena *arena, const History *history,
+                                  const HistoryChange *change);

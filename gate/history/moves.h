@@ -15,6 +15,7 @@ typedef struct {
     size_t first, last; // the points in which it came about
     double size;        // on the chain's scale
     bool unpaired;      // it rests on values from different runs
+    double overshoot;   // how far its run went beyond the level that lasted
 } Move;
 typedef VEC(Move) Moves;
 

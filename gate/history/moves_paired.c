@@ -57,8 +57,8 @@ static double level_held(const Chain *chain, size_t from, size_t to, double dire
     return to > from ? direction * stats_select(levels, to - from, (to - from - 1) / 2) : 0;
 }
 
-// How much of the jump at `point` was not there before, and has stayed.
-static double lasting_part(const Chain *chain, size_t point, double jump) {
+// The part of the jump at `point` that was not there before, and has stayed.
+static Move lasting_part(const Chain *chain, size_t point, double jump) {
     const double direction = jump > 0 ? 1 : -1;
     const size_t from = point > HELD_RUNS ? point - HELD_RUNS : 0;
     const size_t to = point + HELD_RUNS < chain->count ? point + HELD_RUNS : chain->count;
@@ -67,7 +67,12 @@ static double lasting_part(const Chain *chain, size_t point, double jump) {
                                      : level_held(chain, from, point, -direction);
     const double share = fmin((level_held(chain, point, to, direction) - before) / jump,
                               (chain->links[point].level - before) / jump);
-    return share > 0.7 ? jump : share > 0.3 ? share * jump : 0;
+    Move step = {point + 1 == chain->count ? MOVE_UNCONFIRMED : MOVE_STEP, point, point, jump};
+    if (share <= 0.7) {
+        step.size = share > 0.3 ? share * jump : 0;
+        step.overshoot = chain->links[point].level - before - step.size;
+    }
+    return step;
 }
 
 void moves_find_paired_steps(MoveSearch *search) {
@@ -78,10 +83,9 @@ void moves_find_paired_steps(MoveSearch *search) {
         const double jump = moves_jump_at(chain, point);
         if (!stands_out(search, point, jump))
             continue;
-        const double size = lasting_part(chain, point, jump);
-        const MoveKind kind = point + 1 == chain->count ? MOVE_UNCONFIRMED : MOVE_STEP;
-        if (size == jump || stands_out(search, point, size / M_SQRT2))
-            VEC_PUSH(search->arena, &steps, (Move){kind, point, point, size, false});
+        const Move step = lasting_part(chain, point, jump);
+        if (step.size == jump || stands_out(search, point, step.size / M_SQRT2))
+            VEC_PUSH(search->arena, &steps, step);
         else
             VEC_PUSH(search->arena, &passing, fabs(jump));
     }

@@ -65,13 +65,16 @@ static void add_change_text(Buffer *out, const History *history, const HistoryCh
     Arena *arena = out->arena;
     const HistorySeries *series = change->series;
     const char *subject = history->runs.items[change->last_run].subject;
+    const HistoryCommit *cause = change_cause(arena, history, change);
     const char *line = text_format(
         arena, "%-4s%-7s%s %s: %s (%s to %s), %s, in %s%s", change->is_new ? "new" : "",
         change->worse ? "worse" : "better", series->benchmark, series->metric,
         change_size_text(arena, change), quantity_format(arena, change->before, series->unit),
         quantity_format(arena, change->after, series->unit), change_kind_text(arena, change),
         change_range(arena, change),
-        subject && change->first_run == change->last_run
+        cause ? text_format(arena, " (%s \"%s\" by %s)", history_short_commit(arena, cause->id),
+                            text_or_empty(cause->subject), text_or_empty(cause->author))
+        : subject && change->first_run == change->last_run
             ? text_format(arena, " (up to \"%s\")", subject)
             : "");
     buffer_format(out, "%s\n", encoding_safe_line(arena, line));

@@ -96,9 +96,8 @@ static void add_commit(const Page *page, const char *id, const char *subject) {
 
 static void add_change_commits(const Page *page, const HistoryChange *change) {
     Buffer *out = page->out;
-    const HistoryCommit *cause =
-        history_cause(out->arena, page->history, change->to, change->series);
-    if (cause && change->worse && change->move.kind != MOVE_CREEP) {
+    const HistoryCommit *cause = change_cause(out->arena, page->history, change);
+    if (cause) {
         add_commit(page, cause->id, NULL);
     } else if (change->from) {
         buffer_add(out, "After ");

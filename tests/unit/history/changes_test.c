@@ -118,6 +118,20 @@ TEST(follows_the_direction_the_floor_and_zero) {
     assert_true(changes.items[0].before == 0 && changes.items[0].after == 1);
 }
 
+TEST(a_step_that_partly_lasts_goes_between_levels_that_were_measured) {
+    History *history = history_of((HistoryRecipe){.commits = 30});
+    double base = 18;
+    VEC_EACH (point, &history->series.items[0].points) {
+        double value = point->run < 15 ? 18 : point->run < 17 ? 3.5 : 9;
+        *point = (HistoryPoint){point->run, base, value, value / base - 1, 0.01};
+        base = value;
+    }
+    const HistoryChanges changes = real_changes(test_arena, history);
+    assert_int_equal(changes.count, 1);
+    assert_near(changes.items[0].before, 18, 1e-6);
+    assert_near(changes.items[0].after, 9, 1e-6);
+}
+
 TEST(runs_find_their_order_without_dates) {
     History history = {0};
     static const char *const pairs[][2] = {
@@ -148,4 +162,5 @@ RUN_TESTS(CASE(a_step_counts_once_however_the_bases_lie), CASE(ten_small_steps_a
           CASE(one_bad_night_is_neither), CASE(the_latest_run_waits_for_the_next),
           CASE(a_slower_machine_is_not_slower_code), CASE(a_step_in_a_gap_shows_in_the_values),
           CASE(a_skipped_run_is_no_gap), CASE(follows_the_direction_the_floor_and_zero),
+          CASE(a_step_that_partly_lasts_goes_between_levels_that_were_measured),
           CASE(runs_find_their_order_without_dates), CASE(short_histories_are_safe))
