@@ -20,8 +20,9 @@ static bool run_plan(Cli *cli, Plan *plan, const MeasureOptions *options, RunRec
     if (!record_open_folder(cli->arena, plan->root, options->out, record, error))
         return false;
     record->result.profile = cli_text(cli, "profile");
-    record->result.repeat =
-        text_format(cli->arena, "%s --seed %d", cli_repeat_plan(cli, "run", plan), options->seed);
+    if (!plan->nothing_new)
+        record->result.repeat = text_format(cli->arena, "%s --seed %d",
+                                            cli_repeat_plan(cli, "run", plan), options->seed);
     Gate gate = {cli->arena,
                  plan,
                  record,

@@ -197,6 +197,8 @@ static const char *green_summary(Arena *arena, const Result *result) {
     if (counts[STATUS_SKIPPED] == result->benchmarks.count + result->suites.count)
         return result->shard && result->shard->everything.count
                    ? "Green: this shard had nothing to measure."
+               : result_compares_commit_with_itself(result)
+                   ? "Green: no commit is new, so nothing was measured."
                    : "Green: the change reaches no benchmark, so nothing was measured.";
 
     Strings parts = {0};
@@ -232,8 +234,8 @@ static ResultError *unmeasured_error(Arena *arena, const Result *result, const c
                               "records the cases that it cannot finish";
     VEC_EACH (benchmark, &result->benchmarks)
         if (benchmark->status == STATUS_BASE_FAILED)
-            error->hint = "mend the benchmark so that the base can run it, take its files from the "
-                          "candidate with `overlay`, or choose another base";
+            error->hint = "check the benchmark in the policy; if it needs the candidate's files, "
+                          "list them under `overlay`, or choose another base";
     return error;
 }
 
@@ -254,6 +256,11 @@ void result_conclude(Arena *arena, Result *result) {
         result->summary = green_summary(arena, result);
     }
     result->summary = text_format(arena, "%s%s", result->summary, list_moved(arena, result));
+}
+
+bool result_compares_commit_with_itself(const Result *result) {
+    return result->base.commit && text_equal(result->base.commit, result->candidate.commit) &&
+           !result->candidate.uncommitted;
 }
 
 bool benchmarks_have_red(const BenchmarkResults *benchmarks) {

@@ -155,6 +155,8 @@ void benchmarks_reconcile(BenchmarkResults *benchmarks);
 
 bool benchmarks_have_red(const BenchmarkResults *benchmarks);
 
+bool result_compares_commit_with_itself(const Result *result);
+
 // The gated metric that decided the benchmark's status, else its first; NULL when it has none.
 const MetricResult *benchmark_deciding_metric(const BenchmarkResult *benchmark);
 

@@ -38,10 +38,8 @@ const char *publisher_variable(const Publisher *publisher, const char *names) {
 }
 
 bool publisher_has_no_news(const Publisher *publisher) {
-    const Result *result = publisher->overview.result;
-    return publisher->overview.verdict == VERDICT_GREEN && result->base.commit &&
-           text_equal(result->base.commit, result->candidate.commit) &&
-           !result->candidate.uncommitted;
+    return publisher->overview.verdict == VERDICT_GREEN &&
+           result_compares_commit_with_itself(publisher->overview.result);
 }
 
 bool publisher_is_silent(const Publisher *publisher) {

@@ -154,6 +154,8 @@ const char *sentences(Arena *arena, const char *first, const char *second) {
         const char *clause = clauses[i];
         if (!clause || !*clause)
             continue;
+        if (text.size && text.data[text.size - 1] == '.' && !isupper((unsigned char)*clause))
+            text.data[text.size - 1] = ';';
         if (text.size)
             buffer_add_char(&text, ' ');
         // No capital is added: a clause may start with a benchmark's name or a policy's key.

@@ -86,6 +86,8 @@ night() {
     expect_json '.runs | length == 30'
     jq -r '.runs[] | select(.verdict != "none") | "\(.base)..\(.candidate)"' <<<"$output" |
         xargs -n1 git rev-list --reverse | diff - <(git rev-list --reverse "$first..HEAD")
+    gate history changes --db "$HISTORY" --dry-run
+    expect_output "(${slow:0:10} \"Sort twice\" by R&D)"
     gate history report --db "$HISTORY"
     expect_output "href=\"https://github.example.invalid/octo/app/commit/$slow\"><code>${slow:0:10}</code></a> Sort twice — R&amp;D"
     expect_no_output password
@@ -104,6 +106,8 @@ night() {
     grep -q '<failure.*Check &lt;twice' "$OUT/junit.xml"
     grep -q 'twice' "$OUT/report.md"
     commit && night 0
+    night 0
+    expect_json '(.summary | contains("no commit is new")) and .repeat == null'
 }
 
 @test "a step is not laid to the commit that slowed another metric" {

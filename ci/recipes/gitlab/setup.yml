@@ -1,5 +1,6 @@
 # What every perfgate job extends. PERFGATE_SOURCE must be the address of perfgate's repository, and
-# PERFGATE_RELEASES that of its releases. Pin a release, such as v1.2.3, in PERFGATE_REF: the job
+# PERFGATE_RELEASES the one under which each tag has a folder of executables: GitHub's form, as below,
+# or that of a generic package on GitLab. Pin a release, such as v1.2.3, in PERFGATE_REF: the job
 # then fetches one executable. Otherwise it builds perfgate from source.
 # For the status and the comment, add a masked variable GITLAB_TOKEN: an access token with the `api`
 # scope and the Developer role. Clear "Protect variable", or merge requests will not get it.

@@ -31,7 +31,7 @@ static bool find_header(CsvReader *reader, const Strings *columns, int *places, 
     error_set(error, ERROR_INPUT, "it has no column \"%s\" for {data:%s}", missing, missing);
     // A file without a header starts with values, which may be passwords, so none is listed.
     return nearest ? HINT(error, "did you mean \"%s\"?", nearest)
-                   : HINT(error, "name the columns in the file's first row");
+                   : HINT(error, "mend the placeholder, or name that column in the file's header");
 }
 
 bool data_parse(Arena *arena, Bytes text, const Strings *columns, Strings *cells, Error *error) {
