@@ -1,5 +1,6 @@
 #include "cli/finish.h"
 
+#include "base/encoding.h"
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/secrets.h"
@@ -12,6 +13,8 @@
 
 static void take_verdict_away(Cli *cli, RunRecord *record, const Error *error) {
     record_fail(cli->arena, record, error->kind, cli_error_message(cli->arena, error), error->hint);
+    if (*error->detail)
+        record->result.error->detail = encoding_valid_utf8(cli->arena, error->detail);
     result_conclude(cli->arena, &record->result);
 }
 

@@ -112,7 +112,8 @@ typedef struct {
 
 typedef struct {
     const char *kind, *message, *hint;
-    bool from_rows; // it only lists the benchmarks and suites that have no verdict
+    bool from_rows;     // it only lists the benchmarks and suites that have no verdict
+    const char *detail; // quoted material, such as the end of a build's log
 } ResultError;
 
 typedef struct {

@@ -108,6 +108,7 @@ static const JsonField error_fields[] = {
     {JSON_FIELD(ResultError, kind), JSON_TEXT, .required = true},
     {JSON_FIELD(ResultError, message), JSON_TEXT, .required = true},
     {JSON_FIELD(ResultError, hint), JSON_TEXT},
+    {JSON_FIELD(ResultError, detail), JSON_TEXT, .sparse = true},
     {JSON_FIELD(ResultError, from_rows), JSON_BOOL, .sparse = true},
 };
 static const JsonShape error_shape = JSON_SHAPE(ResultError, error_fields);

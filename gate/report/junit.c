@@ -122,10 +122,13 @@ static void add_run_case(TestSuite *suite, const Overview *overview, const Count
     const ResultError *error = overview->result->error;
     bool unsaid =
         overview->verdict == VERDICT_NONE || (overview->verdict == VERDICT_RED && failures == 0);
+    const char *detail = error ? error->hint : NULL;
+    if (error && error->detail)
+        detail = text_format(suite->cases.arena, "%s\n%s", error->detail, text_or_empty(detail));
     if (unsaid || others->tests + suite->counts.tests == 0)
         add_case(suite, (TestCase){"verdict", verdict_tone(overview->verdict),
                                    error ? error->kind : verdict_names[overview->verdict],
-                                   overview->sentence, error ? error->hint : NULL, 0});
+                                   overview->sentence, detail, 0});
 }
 
 void report_junit(Buffer *out, const Result *result) {

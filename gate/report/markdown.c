@@ -33,6 +33,13 @@ static void add_code(const Writer *writer, const char *text) {
     escape_markdown_code(writer->out, brief(writer, text));
 }
 
+static void add_log(const Writer *writer, const char *log) {
+    if (!log || !*log)
+        return;
+    escape_markdown_block(writer->out, brief(writer, text_last_lines(log, LOG_LINES)));
+    buffer_add(writer->out, "\n");
+}
+
 // How many of `count` items there is room for.
 static size_t room_for(const Writer *writer, size_t count) {
     return count < writer->most_items ? count : writer->most_items;
@@ -70,6 +77,8 @@ static void add_heading(const Writer *writer) {
                     overview->title);
     if (opening)
         markdown_format(out, "%s\n\n", brief(writer, sentences(out->arena, opening, NULL)));
+    if (result->error)
+        add_log(writer, result->error->detail);
     // A green run's sentence has the counts.
     if (overview->verdict != VERDICT_GREEN && overview->tallies.count)
         markdown_format(out, "%s.\n\n", overview_tally_text(out->arena, overview));
@@ -179,7 +188,7 @@ static void add_names(const Writer *writer, const Remark *remark) {
 static void add_status(const Writer *writer, const Remark *remark) {
     Buffer *out = writer->out;
     const BenchmarkResult *row = remark->row;
-    bool has_more = row->explanation || row->findings.count || row->log;
+    bool has_more = remark->explanation || row->findings.count || row->log;
     const char *text = remark_repeats_table(remark) ? NULL : remark->text;
     if (remark->is_rest || (!has_more && !text && !remark->advice) ||
         (!has_more && text_equal(remark->text, opening_sentence(&writer->overview))))
@@ -190,8 +199,8 @@ static void add_status(const Writer *writer, const Remark *remark) {
     size_t before = out->size;
     if (remark->advice)
         markdown_format(out, "- **What to do:** %s\n", brief(writer, remark->advice));
-    if (row->explanation)
-        add_causes(writer, row->explanation);
+    if (remark->explanation)
+        add_causes(writer, remark->explanation);
     for (size_t i = 0; i < room_for(writer, row->findings.count); i++) {
         const Finding *finding = &row->findings.items[i];
         const char *news = remark->text ? finding_news(row, finding) : finding->message;
@@ -200,10 +209,7 @@ static void add_status(const Writer *writer, const Remark *remark) {
     }
     if (out->size > before)
         buffer_add(out, "\n");
-    if (row->log && *row->log) {
-        escape_markdown_block(out, brief(writer, text_last_lines(row->log, LOG_LINES)));
-        buffer_add(out, "\n");
-    }
+    add_log(writer, row->log);
 }
 
 static void add_trailers(const Writer *writer) {

@@ -56,11 +56,37 @@ bool remark_repeats_table(const Remark *remark) {
            text_ends_with(text_or_empty(remark->text), "% threshold");
 }
 
-static void gather_status(Gathering *all, const BenchmarkResult *row) {
+static bool named_row_gives(const BenchmarkRefs *rows, const char *parent, const char *statement) {
+    VEC_EACH (row, rows) {
+        if (!(*row)->explanation || benchmark_tone(*row) != TONE_RED ||
+            !text_equal((*row)->parent, parent))
+            continue;
+        VEC_EACH (cause, &(*row)->explanation->statements)
+            if (text_equal(cause->statement, statement))
+                return true;
+    }
+    return false;
+}
+
+const Explanation *explanation_news(Arena *arena, const BenchmarkResult *row,
+                                    const BenchmarkRefs *rows) {
+    if (row->parent || !row->explanation || !row->explanation->statements.count)
+        return row->explanation;
+    Explanation *news = ARENA_NEW(arena, Explanation);
+    *news = *row->explanation;
+    news->statements = (StatementCauses){0};
+    VEC_EACH (cause, &row->explanation->statements)
+        if (!named_row_gives(rows, row->name, cause->statement))
+            VEC_PUSH(arena, &news->statements, *cause);
+    return news->statements.count || news->causes.count ? news : NULL;
+}
+
+static void gather_status(Gathering *all, const BenchmarkResult *row, const BenchmarkRefs *rows) {
     bool is_fine = row->status == STATUS_OK || row->status == STATUS_IMPROVED;
     bool has_own = row->findings.count || row->explanation;
     Remark remark = {row, benchmark_label(row), is_fine ? NULL : row->reason,
-                     row->verdict == VERDICT_RED ? row->remedy : NULL};
+                     row->verdict == VERDICT_RED ? row->remedy : NULL,
+                     .explanation = explanation_news(all->arena, row, rows)};
     if (!remark.text && !has_own && !row->log)
         return;
     const char *key = text_format(all->arena, "%s\n%s\n%s", has_own ? row->name : "",
@@ -71,7 +97,7 @@ static void gather_status(Gathering *all, const BenchmarkResult *row) {
 Remarks remarks_on_status(Arena *arena, const BenchmarkRefs *rows) {
     Gathering all = {arena};
     VEC_EACH (row, rows)
-        gather_status(&all, *row);
+        gather_status(&all, *row, rows);
     return all.remarks;
 }
 

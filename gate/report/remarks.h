@@ -12,6 +12,7 @@ typedef struct {
     bool is_rest;               // it only counts rows that say much the same as earlier remarks
     Strings names;              // all that it is about
     size_t rows;
+    const Explanation *explanation; // of a status: what explanation_news leaves
 } Remark;
 typedef VEC(Remark) Remarks;
 
@@ -33,6 +34,11 @@ bool remark_repeats_table(const Remark *remark);
 
 // Returns the finding's message, or NULL when the row's reason holds it already.
 const char *finding_news(const BenchmarkResult *row, const Finding *finding);
+
+// Returns the row's explanation without the statements that one of its named rows among `rows`
+// gives, or NULL when nothing is left.
+const Explanation *explanation_news(Arena *arena, const BenchmarkResult *row,
+                                    const BenchmarkRefs *rows);
 
 typedef struct {
     const char *lead; // the sentence that introduces the lines

@@ -157,8 +157,8 @@ static void add_status(const Terminal *page, const Remark *remark) {
     add_hint(page, remark->advice);
     if (row->log)
         buffer_add(page->out, encoding_safe_block(page->arena, row->log, "  | "));
-    if (row->explanation)
-        report_explanation_briefly(page->out, row->name, row->explanation, page->colour);
+    if (remark->explanation)
+        report_explanation_briefly(page->out, row->name, remark->explanation, page->colour);
     VEC_EACH (finding, &row->findings) {
         const char *news = remark->text ? finding_news(row, finding) : finding->message;
         terminal_line(page, finding->gated ? RED : YELLOW, "%s: %s (%s risk)%s%s", row->name,

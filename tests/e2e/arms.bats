@@ -156,6 +156,23 @@ expect_notes() {
     expect_stderr 'the build of the base'
 }
 
+@test "the reports of a broken build quote the end of its log, as text and without secrets" {
+    policy 'build: sh build.sh' 'benchmarks: {one: {STEADY}}'
+    write build.sh true
+    commit
+    write build.sh 'echo "main.c:3: error: no <list> for $DEPLOY_TOKEN" >&2; exit 1'
+    commit
+    DEPLOY_TOKEN=s3cr3t-value-0123456789 gate_run --json
+    expect_status 2
+    expect_json '.error.detail | contains("main.c:3: error: no <list>")'
+    for format in markdown html junit; do
+        gate report "$OUT" --format $format
+        expect_output 'main.c:3: error: no '
+        [[ $output != *s3cr3t* ]]
+        [[ $format == markdown || $output == *'no &lt;list&gt;'* ]]
+    done
+}
+
 @test "a signal during a build leaves its log and no scratch folder" {
     policy 'build: echo started; echo >>"$NOTES"; exec sleep 300' 'benchmarks: {one: {STEADY}}'
     two_commits

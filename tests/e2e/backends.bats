@@ -63,6 +63,10 @@ expect_row() {
     expect_row shop/prepared 'calls | .base == 1 and .candidate == 20'
     expect_row shop/cached '.explanation.statements | length == 1 and (.[0] | .backend == "redis" and .candidate_calls > .base_calls)'
     grep -q 'SELECT owner FROM items WHERE id = .*: 1 → 20 calls a request' "$BATS_TEST_TMPDIR/out/report.md"
+    # The service's total does not repeat what a row of it says.
+    expect_row shop '.status == "regressed" and (.explanation.statements | length > 0)'
+    [[ -z $(grep -o 'cause: `[^`]*`' <<<"$output" | sort | uniq -d) ]]
+    [[ -z $(grep -o 'Cause:\*\* `[^`]*`' "$BATS_TEST_TMPDIR/out/report.md" | sort | uniq -d) ]]
     grep -q 'backend.\?_calls' "$BATS_TEST_TMPDIR/out/report.md"
     grep -qF 'owner &lt;&gt; $2' "$BATS_TEST_TMPDIR/out/report.html"
     run ! grep -r -e private -e "$PGPASSWORD" "$BATS_TEST_TMPDIR/out"

@@ -72,9 +72,11 @@ static void add_verdict(Buffer *out, const Overview *overview) {
 
 // The leading cause of each of the worst benchmarks that was explained.
 static void add_likely_causes(Buffer *out, const BenchmarkRefs *benchmarks) {
-    for (size_t i = 0; i < benchmarks->count && i < MOST_FAULTS; i++) {
-        const BenchmarkResult *benchmark = benchmarks->items[i];
-        const Explanation *explanation = benchmark->explanation;
+    BenchmarkRefs worst = *benchmarks;
+    worst.count = worst.count < MOST_FAULTS ? worst.count : MOST_FAULTS;
+    for (size_t i = 0; i < worst.count; i++) {
+        const BenchmarkResult *benchmark = worst.items[i];
+        const Explanation *explanation = explanation_news(out->arena, benchmark, &worst);
         if (benchmark_tone(benchmark) != TONE_RED || !explanation)
             continue;
         if (explanation->statements.count)
@@ -151,6 +153,8 @@ static void add_run_notes(Buffer *out, const Overview *overview) {
             page_note(out, TONE_UNKNOWN, NULL, result->error->message, result->error->hint);
         else if (result->error->hint)
             page_note(out, TONE_UNKNOWN, "What to do:", result->error->hint, NULL);
+        if (result->error->detail)
+            markup_format(out, "<pre>%s</pre>", result->error->detail);
     }
     if (overview->scope)
         page_note(out, TONE_CAUTION, NULL, overview->scope, NULL);
