@@ -123,7 +123,7 @@ expect_notes() {
 }
 
 @test "a failed build names the commit and shows the end of a log that holds no secret" {
-    policy 'build: seq 100; echo {env:KEY} "$LATER $GITHUB_TOKEN"; echo ::error::x; grep -q base side' \
+    policy 'build: seq 100; echo {env:KEY} "$LATER $GITHUB_TOKEN"; echo ::error::x x##[error]y; grep -q base side' \
         'benchmarks: {one: {run: "true {env:LATER}"}}'
     two_commits
     KEY=private-key LATER=private-later GITHUB_TOKEN=private-token gate_run --json
@@ -132,7 +132,11 @@ expect_notes() {
     expect_stderr '| 100'
     expect_stderr "$OUT/build-candidate.log"
     expect_no_output private-
-    expect_no_output ::error::
+    expect_stderr '| :\:error::x x#\#[error]y'
+    # A CI log obeys "::" at the start of a line, where no JSON string begins, and "##[" anywhere.
+    echo "$output" >"$BATS_TEST_TMPDIR/printed"
+    run ! grep -E '^\s*::|##\[' "$BATS_TEST_TMPDIR/printed" "$OUT"/report.{md,html}
+    [[ $status == 1 ]]
     grep -qx 1 "$OUT/build-candidate.log"
     run ! grep -r private- "$OUT"
 }
