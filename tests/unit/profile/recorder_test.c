@@ -19,6 +19,8 @@ typedef struct {
 } Bench;
 
 static Bench *bench_new(void) {
+    // Before the sampler's thread, as in main: a fork could inherit a lock that the thread holds.
+    assert_ok(process_init(test_error));
     Bench *bench = ARENA_NEW(test_arena, Bench);
     const char *tree = test_folder();
     bench->workspace = (Workspace){
